@@ -66,7 +66,9 @@ class Failure:
 
     @classmethod
     def from_dict(cls, data: dict[str, Any]) -> Failure:
-        excerpts = {name: Excerpt(**data[name]) for name in ("expected", "actual", "source") if data.get(name)}
+        excerpts = {
+            name: Excerpt(**data[name]) for name in ("expected", "actual", "source") if data.get(name)
+        }
         return cls(**{**data, **excerpts, "blame": Blame(data["blame"])})
 
 

@@ -1,0 +1,64 @@
+"""The `pytest-check` command."""
+
+from __future__ import annotations
+
+import os
+import sys
+from typing import TYPE_CHECKING, NoReturn
+
+from im_pytest.run.processes import Forked, can_fork, fork_helper
+
+if TYPE_CHECKING:
+    from argparse import Namespace
+
+    from im_pytest.run.pool import Pool
+
+
+def main() -> NoReturn:
+    # First of all, so that pytest is imported on another processor while this one reads the arguments.
+    helper = fork_helper() if can_fork() else None
+    try:
+        status = _run(helper)
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        status = 130
+    except BrokenPipeError:
+        status = 1
+    os._exit(status)  # nothing is left to tidy up, and Python's own exit is slow
+
+
+def _run(helper: Forked | None) -> int:
+    from im_pytest.options import WrongCall, command_parser
+    from im_pytest.render.text import printable, write
+    from im_pytest.run.pool import Pool
+
+    pool = Pool(helper=helper)
+    try:
+        options = command_parser().read(sys.argv[1:])
+        if options.sweep is not None:
+            from im_pytest.sweep.command import sweep
+
+            return sweep(options, pool)
+        return _check(options, pool)
+    except WrongCall as error:
+        write(printable(str(error)), sys.stderr)
+        return 2
+    finally:
+        pool.close()
+
+
+def _check(options: Namespace, pool: Pool) -> int:
+    from im_pytest.options import WrongCall
+    from im_pytest.render.deliver import deliver
+    from im_pytest.render.text import show
+    from im_pytest.run.checks import check_project
+
+    if options.target is None:
+        raise WrongCall("Say which project to check, as in: pytest-check translationproject")
+    for name in ("out", "jobs"):
+        if getattr(options, name) is not None:
+            raise WrongCall(f"--{name} goes with --sweep.")
+    pool.looks_ahead = False
+    report = check_project(options, pool)
+    deliver(report, options, show)
+    return report.exit_status

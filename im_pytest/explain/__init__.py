@@ -1,0 +1,1 @@
+"""Turns what happened in a test into sentences for a beginner."""

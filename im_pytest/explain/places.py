@@ -1,0 +1,76 @@
+"""Points at a line of someone's code."""
+
+from __future__ import annotations
+
+import ast
+import linecache
+from itertools import islice
+from typing import TYPE_CHECKING
+
+from im_pytest.report import Excerpt, Failure
+
+if TYPE_CHECKING:
+    from im_pytest.explain.scene import Scene, Step
+    from im_pytest.explain.testfile import Span
+
+LINE_WIDTH = 140
+
+
+def source_lines(file: str) -> list[str]:
+    linecache.checkcache(file)
+    return linecache.getlines(file)
+
+
+def parsed(file: str) -> ast.Module:
+    try:
+        return ast.parse("".join(source_lines(file)))
+    except (SyntaxError, ValueError, RecursionError):
+        return ast.Module([], [])
+
+
+def position(step: Step) -> Span | None:
+    """The stretch of source that was being run."""
+    found = next(islice(step.frame.f_code.co_positions(), max(step.instruction, 0) // 2, None), None)
+    if found is None or found[0] is None or found[2] is None:
+        return None
+    return found[0], found[1], found[2], found[3]
+
+
+def excerpt(text: str, start: int = 0, end: int = 0) -> Excerpt:
+    """One line, without its indentation, cut to a readable length around the marked part."""
+    text = text.rstrip()
+    skip = len(text) - len(text.lstrip())
+    if start - skip > LINE_WIDTH - 30:
+        skip = start - 30
+    kept = text[skip : skip + LINE_WIDTH].replace("\t", " ")
+    start, end = (min(max(edge - skip, 0), len(kept) + 1) for edge in (start, end))
+    return Excerpt(kept + ("…" if len(text) > skip + LINE_WIDTH else ""), start, end)
+
+
+def place_at(failure: Failure, file: str, line: int, label: str, stretch: Span | None = None) -> None:
+    failure.file, failure.line = label, line
+    lines = source_lines(file)
+    if not 0 < line <= len(lines):
+        return
+    text, start, end = lines[line - 1], 0, 0
+    if stretch and stretch[0] == stretch[1] == line:
+        # Columns are counted in UTF-8 bytes.
+        start, end = (len(text.encode()[:column].decode(errors="ignore")) for column in stretch[2:])
+        if text[start:end] == text.strip():
+            start = end = 0
+    failure.source = excerpt(text, start, end)
+
+
+def point_at(failure: Failure, step: Step, scene: Scene, mark: bool = True) -> None:
+    place_at(failure, step.file, step.line, scene.label(step.file), position(step) if mark else None)
+
+
+def enclosing_loop(file: str, line: int) -> int | None:
+    """The first line of the innermost `while` around a line, or failing that of the outermost `for`."""
+    loops = [
+        node
+        for node in ast.walk(parsed(file))
+        if isinstance(node, ast.While | ast.For) and node.lineno <= line <= (node.end_lineno or 0)
+    ]
+    whiles = [loop.lineno for loop in loops if isinstance(loop, ast.While)]
+    return max(whiles) if whiles else min((loop.lineno for loop in loops), default=None)

@@ -1,0 +1,75 @@
+"""Everything that an explanation may draw on: whose files are whose, and what the test did."""
+
+import os
+from collections.abc import Iterable
+from types import FrameType, ModuleType
+from typing import NamedTuple
+
+from im_pytest.explain.recorder import Calls, Recorder
+from im_pytest.projects import Project, is_installed
+
+
+class Step(NamedTuple):
+    """One level of a call stack, at the moment something went wrong."""
+
+    frame: FrameType
+    line: int
+    instruction: int
+
+    @property
+    def file(self) -> str:
+        return self.frame.f_code.co_filename
+
+
+def steps_of(error: BaseException) -> list[Step]:
+    steps, level = [], error.__traceback__
+    while level:
+        steps.append(
+            Step(level.tb_frame, level.tb_lineno or level.tb_frame.f_code.co_firstlineno, level.tb_lasti)
+        )
+        level = level.tb_next
+    return steps
+
+
+def steps_to(frame: FrameType | None) -> list[Step]:
+    steps = []
+    while frame:
+        steps.append(Step(frame, frame.f_lineno or frame.f_code.co_firstlineno, frame.f_lasti))
+        frame = frame.f_back
+    return steps[::-1]
+
+
+class Scene:
+    def __init__(self, project: Project) -> None:
+        self.project = project
+        self.module: ModuleType | None = None
+        self.code_files = {str(project.code)}
+        self.recorders: dict[str, Recorder] = {}  # by test file
+        self.calls = Calls(project.name)
+        self.output = ""  # what the failed test printed
+
+    def add_helper(self, name: str, file: str) -> None:
+        """A module of the student's own that their code imported."""
+        if file not in self.recorders:
+            self.calls.modules.add(name)
+            self.code_files.add(file)
+
+    def is_code(self, step: Step) -> bool:
+        return step.file in self.code_files
+
+    def code_steps(self, steps: Iterable[Step]) -> list[Step]:
+        """The levels that are in the student's file, or in a file of theirs that it led to."""
+        found: list[Step] = []
+        for step in steps:
+            if self.is_code(step) or (found and self._is_local(step.file)):
+                found.append(step)
+        return found
+
+    def test_steps(self, steps: Iterable[Step]) -> list[Step]:
+        return [step for step in steps if step.file in self.recorders and not self.is_code(step)]
+
+    def _is_local(self, file: str) -> bool:
+        return not (file in self.recorders or is_installed(file) or file.startswith("<"))
+
+    def label(self, file: str) -> str:
+        return os.path.basename(file)

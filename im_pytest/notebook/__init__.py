@@ -1,0 +1,1 @@
+"""check() and its relatives, for notebooks and scripts."""

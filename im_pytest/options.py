@@ -1,0 +1,73 @@
+"""The one parser behind `pytest-check` and `%%test`."""
+
+import argparse
+from collections.abc import Sequence
+from typing import NoReturn
+
+
+class WrongCall(ValueError):
+    """The message says what to change."""
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise WrongCall(f"{message[:1].upper()}{message[1:]}. See {self.prog} --help.")
+
+    def read(self, args: Sequence[str]) -> argparse.Namespace:
+        options, unknown = self.parse_known_args(args)
+        if flag := next((arg for arg in unknown if arg.startswith("-")), None):
+            from difflib import get_close_matches
+
+            flag = flag.partition("=")[0]
+            known = [
+                word.strip("[]|") for word in self.format_usage().split() if word.strip("[").startswith("--")
+            ]
+            near = get_close_matches(flag, known, n=1)
+            advice = f"Did you mean {near[0]}?" if near else f"See {self.prog} --help."
+            raise WrongCall(f"There is no option {flag}. {advice}")
+        if unknown:
+            raise WrongCall(
+                f"Did not expect {unknown[0]}. Check one project at a time, and quote a path with spaces."
+            )
+        return options
+
+
+def seconds(given: str | float) -> float:
+    try:
+        if 0 < float(given) < float("inf"):
+            return float(given)
+    except (TypeError, ValueError):
+        pass
+    raise argparse.ArgumentTypeError(f"the time limit must be a number of seconds above zero, not {given!r}")
+
+
+def _positive(given: str) -> int:
+    if not given.isdecimal() or not int(given):
+        raise argparse.ArgumentTypeError(f"must be a whole number above zero, not {given!r}")
+    return int(given)
+
+
+def check_parser(name: str, target: str) -> Parser:
+    parser = Parser(name, description="Run a project's tests and explain the result.", allow_abbrev=False)
+    add = parser.add_argument
+    add("target", nargs="?", metavar="PROJECT", help=target)
+    add("--tests", metavar="PATH", help="the test file, or the folder that holds it")
+    add("--solution", action="store_true", help="check <project>_solution.py in place of <project>.py")
+    add("--nice", action="store_true", default=True, help="explain failures in plain words (the default)")
+    add("--no-nice", action="store_false", dest="nice", help="show pytest's explanation of a failed assert")
+    add("--raw", action="store_true", help="show what pytest -v prints")
+    add("--all", action="store_false", dest="failfast", default=False, help="run every test (the default)")
+    add("-x", "--failfast", action="store_true", help="stop at the first failure")
+    add("--timeout", type=seconds, metavar="S", help="the limit for loading the code and for unmarked tests")
+    add("--json", action="store_true", help="print the report as JSON, and nothing else")
+    add("--html", metavar="FILE", help="also write the report as a web page")
+    return parser
+
+
+def command_parser() -> Parser:
+    parser = check_parser("pytest-check", "a project's name, its .py file or its folder")
+    add = parser.add_argument_group("for teachers").add_argument
+    add("--sweep", metavar="DIR", help="check the solution of every project in DIR and below")
+    add("--out", metavar="DIR", help="where to write the report (default: sweep-report)")
+    add("--jobs", type=_positive, metavar="N", help="how many to run at once (default: one per processor)")
+    return parser

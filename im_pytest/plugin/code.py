@@ -1,0 +1,126 @@
+"""The code under test: loaded from source, once per run, under the project's name."""
+
+import io
+import sys
+from collections.abc import Callable, Sequence
+from contextlib import redirect_stderr, redirect_stdout
+from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
+from importlib.util import module_from_spec, spec_from_file_location
+from pathlib import Path
+from types import CodeType, ModuleType, TracebackType
+
+from im_pytest.projects import ProjectError, is_installed, missing_code
+
+
+class FreshLoader(SourceFileLoader):
+    """Neither reads nor writes bytecode, which can hide an edit made within the same second."""
+
+    def get_code(self, fullname: str) -> CodeType:
+        return compile(self.get_data(self.path), self.path, "exec", dont_inherit=True)
+
+
+class FreshFinder:
+    """Has the files that people edit loaded by `loader`."""
+
+    def __init__(self, loader: Callable[[str, str], FreshLoader] = FreshLoader, under: str = "") -> None:
+        self.loader = loader
+        self.under = under
+
+    def install(self) -> None:
+        sys.meta_path.insert(sys.meta_path.index(PathFinder), self)
+
+    def find_spec(
+        self, name: str, path: Sequence[str] | None = None, target: ModuleType | None = None
+    ) -> ModuleSpec | None:
+        spec = PathFinder.find_spec(name, path, target)
+        if spec and spec.origin and isinstance(spec.loader, SourceFileLoader):
+            if spec.origin.startswith(self.under) and not is_installed(spec.origin):
+                spec.loader = self.loader(name, spec.origin)
+            return spec
+        return None
+
+
+class LoadError(Exception):
+    """The code tried to end or skip the run while it was being loaded."""
+
+
+class Code:
+    """One project's code file. It is also the finder and loader behind `import <project>`."""
+
+    def __init__(self, name: str, path: Path, solution: bool) -> None:
+        self.name = name
+        self.path = path
+        self.solution = solution
+        self.module: ModuleType | None = None
+        self.error: tuple[Exception, TracebackType | None] | None = None
+
+    def activate(self) -> None:
+        """Make the project's name mean this file, whatever it meant before."""
+        present = sys.modules.pop(self.name, None)
+        if self.module is None and getattr(present, "__file__", None) == str(self.path):
+            self.module = present
+        if self.module is not None:
+            sys.modules[self.name] = self.module
+        self.deactivate()
+        sys.meta_path.insert(0, self)
+        if (folder := str(self.path.parent)) not in sys.path:
+            sys.path.insert(0, folder)
+
+    def deactivate(self) -> None:
+        if self in sys.meta_path:
+            sys.meta_path.remove(self)
+
+    def load(self) -> ModuleType:
+        __tracebackhide__ = True
+        if self.error:
+            raise self.error[0].with_traceback(self.error[1])
+        if self.module is None:
+            spec = self.find_spec(self.name)
+            assert spec is not None
+            self.module = sys.modules[self.name] = module_from_spec(spec)
+            try:
+                self.execute(self.module)
+            except BaseException as error:
+                self.module = None
+                sys.modules.pop(self.name, None)
+                if isinstance(error, KeyboardInterrupt):
+                    raise
+                if isinstance(error, Exception) and type(error).__name__ not in ("SkipTest", "Exit"):
+                    self.error = error, error.__traceback__
+                    raise
+                stopped = LoadError(f"{self.path.name} raised {error!r} while it was being loaded")
+                self.error = stopped, None
+                raise stopped from error
+        return self.module
+
+    def execute(self, module: ModuleType) -> None:
+        __tracebackhide__ = True
+        if not self.path.is_file():
+            raise ProjectError(missing_code(self.path))
+        # Left open: the code may keep a reference, as logging.basicConfig() does.
+        void = io.TextIOWrapper(io.BytesIO(), encoding="utf-8", errors="replace")
+        with redirect_stdout(void), redirect_stderr(void):
+            exec(self.compiled(), vars(module))
+
+    def compiled(self) -> CodeType:
+        return FreshLoader(self.name, str(self.path)).get_code(self.name)
+
+    def find_spec(
+        self, name: str, path: Sequence[str] | None = None, target: ModuleType | None = None
+    ) -> ModuleSpec | None:
+        if name != self.name:
+            return None
+        return spec_from_file_location(name, self.path, loader=_ProjectLoader(self))
+
+
+class _ProjectLoader(FreshLoader):
+    def __init__(self, code: Code) -> None:
+        super().__init__(code.name, str(code.path))
+        self.code = code
+
+    def exec_module(self, module: ModuleType) -> None:
+        __tracebackhide__ = True
+        if module is self.code.module:  # importlib.reload()
+            self.code.execute(module)
+        else:
+            sys.modules[self.name] = self.code.load()

@@ -1,0 +1,233 @@
+"""The worker's pytest plugin: it runs one job and sends an event for each step.
+
+collected [tests]     loading / loaded      start id, seconds     print text
+failing failure       result result, raw    problem failure, output
+note text             stopping failure      finished raw
+"""
+
+import io
+import os
+import sys
+import threading
+from collections.abc import Callable, Generator, Iterator
+from contextlib import contextmanager, redirect_stderr, redirect_stdout
+from dataclasses import asdict
+from pathlib import Path
+from types import FrameType
+from typing import Any
+
+import pytest
+
+from im_pytest.explain.scene import Scene, steps_to
+from im_pytest.job import Job, Send
+from im_pytest.plugin.code import FreshFinder, FreshLoader
+from im_pytest.plugin.console import NoKeyboard, Screen, disable_debugger
+from im_pytest.plugin.course import COURSE, Course
+from im_pytest.plugin.grouping import function_of, names_used
+from im_pytest.plugin.hooks import stop_caching
+from im_pytest.plugin.loading import TestLoader, WatchedCode
+from im_pytest.plugin.markers import marked_names, marked_number
+from im_pytest.plugin.outcomes import Outcomes
+from im_pytest.report import Blame, Failure, Result, Status
+
+# Options in a project's settings that would take the run out of this process, or wait for a person.
+_SWITCHED_OFF = {
+    "numprocesses": 0,
+    "dist": "no",
+    "looponfail": False,
+    "usepdb": False,
+    "trace": False,
+    "no_cov": True,
+}
+
+
+class Events:
+    """`next_job` is called as late as the project allows, so that most of pytest's start-up is behind it."""
+
+    job: Job
+    scene: Scene
+    send: Send
+    outcomes: Outcomes
+
+    def __init__(self, next_job: Callable[[], tuple[Job, Send]], before_conftest: bool) -> None:
+        self.next_job = next_job
+        self.before_conftest = before_conftest
+        self.terminal = io.StringIO()  # pytest's own output
+        self.screen = Screen(lambda text: self.send("print", text))
+        self.patch = pytest.MonkeyPatch()
+        self.threads: set[threading.Thread] = set()
+        self.finished = False
+        self.on_collection: Callable[[], None] = lambda: None
+        self.on_finish: Callable[[], None] = lambda: None
+
+    def begin(self, config: pytest.Config) -> None:
+        self.job, self.send = self.next_job()
+        project = self.job.project
+        self.scene = Scene(project)
+        self.outcomes = Outcomes(self.job, self.scene, self.send, self.screen)
+        self.test_paths = {path for test in project.tests for path in (test, *test.parents)}
+        self.patch.chdir(project.folder)
+        self.patch.setattr(sys, "path", [str(project.folder), *sys.path])
+        self.patch.setattr(sys, "meta_path", list(sys.meta_path))
+        self.patch.setattr(sys, "stdin", NoKeyboard())
+        self.patch.setattr(sys, "argv", [str(project.code)])
+        FreshFinder(self.loader_for).install()
+        code = WatchedCode(self.job, self.scene, self.loading)
+        config.stash[COURSE] = Course(project.folder, only=code)
+        config.add_cleanup(self.patch.undo)
+        config.add_cleanup(config.stash[COURSE].close)
+        config.stash[COURSE].enter(project.tests[0])
+
+    def loader_for(self, name: str, path: str) -> FreshLoader:
+        if Path(path) in self.test_paths or os.path.basename(path) == "conftest.py":
+            return TestLoader(name, path, self.job, self.scene)
+        return FreshLoader(name, path)
+
+    @contextmanager
+    def loading(self) -> Iterator[None]:
+        self.send("loading")
+        try:
+            with redirect_stdout(self.screen.stream), redirect_stderr(self.screen.stream):
+                yield
+        except BaseException as error:
+            self.outcomes.load_failed(error)
+            if isinstance(error, KeyboardInterrupt):  # the code's own: a real Ctrl-C goes to the supervisor
+                raise SystemExit from error
+            raise
+        finally:
+            self.screen.take()
+            self.send("loaded")
+
+    def stopping(self, frame: FrameType | None) -> None:
+        """The process is about to end in the middle of something: say where it is."""
+        from im_pytest.explain.stops import whereabouts
+
+        if hasattr(self, "scene"):
+            self.send("stopping", asdict(whereabouts(steps_to(frame), self.scene)), self.screen.take())
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_load_initial_conftests(self, early_config: pytest.Config) -> Generator[None]:
+        early_config.known_args_namespace.no_cov = True
+        if not self.before_conftest:
+            return (yield)
+        self.begin(early_config)
+        try:
+            return (yield)
+        except BaseException as error:
+            self.outcomes.collection_failed(error)
+            raise
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_cmdline_main(self, config: pytest.Config) -> Generator[None, Any, Any]:
+        vars(config.option).update(_SWITCHED_OFF)
+        return (yield)
+
+    def pytest_sessionstart(self, session: pytest.Session) -> None:
+        stop_caching(session.config)
+
+    @pytest.hookimpl(optionalhook=True, tryfirst=True)
+    def pytest_timeout_set_timer(self) -> bool:
+        """pytest-timeout goes by the wall clock, which would fail people on a busy machine."""
+        return True
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_collection(self, session: pytest.Session) -> Generator[None, Any, Any]:
+        if not self.before_conftest:
+            self.begin(session.config)
+        self.on_collection()
+        disable_debugger(self.patch)
+        self.patch.setattr(sys, "stdout", self.screen.stream)
+        self.patch.setattr(sys, "stderr", self.screen.stream)
+        try:
+            return (yield)
+        except BaseException as error:
+            self.outcomes.collection_failed(error)
+            raise
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_ignore_collect(self, collection_path: Path) -> bool:
+        return collection_path not in self.test_paths
+
+    def pytest_exception_interact(self, node: object, call: pytest.CallInfo[Any]) -> None:
+        if isinstance(node, pytest.Collector) and call.excinfo:
+            self.outcomes.collection_failed(call.excinfo.value)
+
+    def pytest_collectreport(self, report: pytest.CollectReport) -> None:
+        if report.skipped:
+            self.outcomes.skip_whole(report)
+
+    def pytest_deselected(self, items: list[pytest.Item]) -> None:
+        reason = Failure("left out by the project's pytest settings", Blame.TESTS)
+        for item in items:
+            self.outcomes.add(Result(item.nodeid, self.function_of(item), Status.SKIPPED, reason))
+
+    def pytest_collection_finish(self, session: pytest.Session) -> None:
+        for item in session.items:
+            marked_number(item, "timeout")  # a mistake in a marker stops the run here, as the tests' fault
+            self.outcomes.add(Result(item.nodeid, self.function_of(item)))
+        self.send("collected", [result.to_dict() for result in self.outcomes.results.values()])
+        self.threads = set(threading.enumerate())
+
+    def function_of(self, item: pytest.Item) -> str:
+        candidates = marked_names(item, "requires")
+        function = getattr(item, "function", None)
+        code = getattr(getattr(function, "__wrapped__", function), "__code__", None)
+        if not candidates and code and (recorder := self.scene.recorders.get(code.co_filename)):
+            candidates = names_used(recorder.file, self.job.project.name).get(code.co_firstlineno, [])
+        return function_of(getattr(item, "originalname", item.name), candidates)
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_protocol(self, item: pytest.Item) -> bool | None:
+        if item.nodeid not in self.job.done:
+            return None
+        if self.job.raw:
+            self.outcomes.replay(item)
+        return True
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_runtest_setup(self, item: pytest.Item) -> Generator[None]:
+        __tracebackhide__ = True
+        seconds = marked_number(item, "timeout")
+        self.outcomes.begin_test(item)
+        self.send("start", item.nodeid, self.job.test_seconds if seconds is None else seconds)
+        sys.stdout = sys.stderr = self.screen.stream
+        return (yield)
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_runtest_call(self) -> Generator[None]:
+        __tracebackhide__ = True
+        try:
+            return (yield)
+        except (KeyboardInterrupt, pytest.exit.Exception) as error:  # pytest would end the whole run
+            raise SystemExit from error
+
+    def pytest_runtest_makereport(
+        self, item: pytest.Item, call: pytest.CallInfo[None]
+    ) -> pytest.TestReport | None:
+        return self.outcomes.make_report(item, call)
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        self.outcomes.count(report)
+
+    def pytest_runtest_logfinish(self, nodeid: str) -> None:
+        if threading.active_count() > len(self.threads):
+            self.note_threads(self.outcomes.results[nodeid].function)
+        self.outcomes.end_test()
+
+    def note_threads(self, function: str) -> None:
+        frames = sys._current_frames()
+        for thread in set(threading.enumerate()) - self.threads:
+            self.threads.add(thread)
+            steps = self.scene.code_steps(steps_to(frames.get(thread.ident or 0)))
+            if steps or not thread.daemon:
+                place = f", at line {steps[-1].line} of {self.scene.label(steps[-1].file)}" if steps else ""
+                self.send("note", f"{function} left a thread running{place}. It was stopped with the check.")
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_sessionfinish(self, session: pytest.Session) -> Generator[None]:
+        self.send("idle")
+        yield
+        if session.exitstatus not in (pytest.ExitCode.INTERNAL_ERROR, pytest.ExitCode.USAGE_ERROR):
+            self.send("finished", self.terminal.getvalue() if self.job.raw else "")
+            self.finished = True
+            self.on_finish()

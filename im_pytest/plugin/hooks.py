@@ -1,0 +1,176 @@
+"""The pytest plugin: the `module` fixture, `requires`, solution mode and the not-defined banner.
+
+Every pytest run on the machine imports this file, so it imports little and leaves other suites alone.
+"""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Generator
+from traceback import walk_tb
+from types import ModuleType
+
+import pytest
+
+from im_pytest.plugin import flags
+from im_pytest.plugin.course import COURSE, Course
+from im_pytest.plugin.markers import marked_names
+from im_pytest.projects import missing_code, solution_suffix
+
+MARKERS = (
+    "requires(*names): wait until the student's code defines these names",
+    "timeout(seconds): stop the test after this long",
+    "hint(text): shown to the student when the test fails",
+    "points(n): what the test is worth in a class sweep",
+)
+FLAGS = ["--solution", "--solution-suffix"]
+MISSING = pytest.StashKey[list[str]]()
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    flags.add(
+        parser, "--solution", "test <project>_solution.py in place of <project>.py", action="store_true"
+    )
+    flags.add(parser, "--solution-suffix", "test <project>SUFFIX.py in its place", metavar="SUFFIX")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_load_initial_conftests(
+    early_config: pytest.Config, parser: pytest.Parser, args: list[str]
+) -> Generator[None]:
+    early = flags.claim(parser, args, FLAGS)
+    if COURSE not in early_config.stash:
+        _open_course(early_config, parser, early)
+    yield
+    args[:] = flags.claim(parser, args, FLAGS)
+    if args != early and not early_config.stash[COURSE].only:  # a conftest.py has that flag too
+        early_config.stash[COURSE].close()
+        _open_course(early_config, parser, args)
+
+
+def _open_course(config: pytest.Config, parser: pytest.Parser, args: list[str]) -> None:
+    asked = any(arg.startswith("--im-solution") for arg in args)
+    options = parser.parse_known_args(args) if asked else config.known_args_namespace
+    suffix = options.im_solution_suffix or solution_suffix(options.im_solution)
+    course = config.stash[COURSE] = Course(config.invocation_params.dir, suffix)
+    config.add_cleanup(course.close)
+    if suffix:
+        patch = pytest.MonkeyPatch()
+        patch.setattr(sys, "dont_write_bytecode", True)
+        config.add_cleanup(patch.undo)
+        course.enter_early(options.file_or_dir)
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_configure(config: pytest.Config) -> None:
+    for marker in MARKERS:
+        config.addinivalue_line("markers", marker)
+    # Not there yet when a conftest.py names this plugin in pytest_plugins.
+    course = config.stash.setdefault(COURSE, Course(config.invocation_params.dir, solution_suffix()))
+    wants_cache = any(config.getoption(name, False) for name in ("lf", "failedfirst", "newfirst"))
+    if course.suffix and not wants_cache:
+        stop_caching(config)
+
+
+def stop_caching(config: pytest.Config) -> None:
+    for name in ("lfplugin", "nfplugin"):  # these write .pytest_cache
+        if config.pluginmanager.has_plugin(name):
+            config.pluginmanager.unregister(name=name)
+
+
+def pytest_collectstart(collector: pytest.Collector) -> None:
+    if isinstance(collector, pytest.Module):
+        course = collector.config.stash[COURSE]
+        if course.is_project(collector.path):
+            course.enter(collector.path)
+        else:
+            course.leave()
+
+
+@pytest.fixture(scope="module")
+def module(request: pytest.FixtureRequest) -> ModuleType:
+    """The code under test: <project>.py for the tests in test_<project>.py."""
+    __tracebackhide__ = True
+    return _load(request.config.stash[COURSE], request.node)
+
+
+def _load(course: Course, node: pytest.Item | pytest.Collector) -> ModuleType:
+    __tracebackhide__ = True
+    code = course.enter(node.path)
+    if not course.only and not code.path.is_file():
+        pytest.fail(missing_code(code.path), pytrace=False)
+    return code.load()
+
+
+def is_project_test(item: pytest.Item) -> bool:
+    course = item.config.stash[COURSE]
+    if course.is_project(item.path):
+        return True
+    if "module" in getattr(item, "fixturenames", ()):
+        # pytest has no public way to ask whose fixture a name stands for.
+        definitions = item._fixtureinfo.name2fixturedefs.get("module")  # type: ignore[attr-defined]
+        return bool(definitions) and definitions[-1].func.__module__ == __name__
+    if not item.get_closest_marker("requires"):
+        return False
+    others_have_it = sum(line.startswith("requires") for line in item.config.getini("markers")) > 1
+    return not others_have_it and course.code_for(item.path).path.is_file()
+
+
+def pytest_runtest_setup(item: pytest.Item) -> None:
+    __tracebackhide__ = True
+    course = item.config.stash[COURSE]
+    if not is_project_test(item):
+        course.leave()
+        return
+    course.enter(item.path)
+    if names := marked_names(item, "requires"):
+        defined = vars(_load(course, item))
+        if missing := [name for name in names if name not in defined]:
+            item.stash[MISSING] = missing
+            pytest.skip(f"not defined yet: {', '.join(missing)}")
+
+
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_runtest_makereport(
+    item: pytest.Item, call: pytest.CallInfo[None]
+) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+    raised = call.excinfo and call.excinfo.value  # unittest's SkipTest is replaced further in
+    report = yield
+    if call.excinfo is None or not is_project_test(item):
+        return report
+    code = item.config.stash[COURSE].code_for(item.path)
+    if call.when == "setup" and MISSING in item.stash:
+        names = item.stash[MISSING]
+        if code.solution:
+            _fail(report, f"{code.path.name} does not define {', '.join(names)}, which this test requires.")
+        else:
+            report.not_defined = {code.path.name: names}  # type: ignore[attr-defined]  # xdist carries it over
+    elif report.skipped and _skipped_by(str(code.path), raised or call.excinfo.value):
+        _fail(report, f"{code.path.name} tried to skip this test. Only the test file may do that.")
+    return report
+
+
+def _fail(report: pytest.TestReport, message: str) -> None:
+    report.outcome, report.longrepr, report.when = "failed", message, "call"
+    vars(report).pop("wasxfail", None)
+
+
+def _skipped_by(file: str, error: BaseException) -> bool:
+    return any(
+        frame.f_code.co_filename == file
+        for cause in (error, error.__context__)
+        if cause is not None and type(cause).__name__ in ("Skipped", "XFailed", "SkipTest")
+        for frame, _ in walk_tb(cause.__traceback__)
+    )
+
+
+def pytest_terminal_summary(terminalreporter: pytest.TerminalReporter) -> None:
+    missing: dict[str, dict[str, None]] = {}
+    for report in terminalreporter.stats.get("skipped", []):
+        for file, names in getattr(report, "not_defined", {}).items():
+            missing.setdefault(file, {}).update(dict.fromkeys(names))
+    if missing:
+        terminalreporter.section("functions not defined yet", yellow=True)
+        for file, names in missing.items():
+            terminalreporter.line(f"{file}: {', '.join(names)}")
+        terminalreporter.line("Their tests were skipped, and will run once you have written them.")

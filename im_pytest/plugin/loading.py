@@ -1,0 +1,76 @@
+"""How a worker loads the files that people write: from source, and telling the supervisor."""
+
+import ast
+import sys
+from collections.abc import Callable
+from contextlib import AbstractContextManager, suppress
+from functools import lru_cache
+from pathlib import Path
+from types import CodeType, ModuleType
+
+from im_pytest.explain.recorder import Recorder
+from im_pytest.explain.scene import Scene
+from im_pytest.explain.testfile import RECORDER, TestFile, test_file
+from im_pytest.job import Job
+from im_pytest.plugin.code import Code, FreshLoader
+from im_pytest.plugin.grouping import names_used
+from im_pytest.projects import is_installed
+
+
+@lru_cache(maxsize=64)
+def _rewritten(file: TestFile) -> CodeType:
+    # Private, but pytest's import hook, the only public way in, would read and write bytecode.
+    from _pytest.assertion.rewrite import rewrite_asserts
+
+    tree = ast.parse(file.source, file.path)
+    rewrite_asserts(tree, file.source, file.path)
+    return compile(tree, file.path, "exec", dont_inherit=True, optimize=0)
+
+
+def compile_tests(file: TestFile, pytest_explains: bool) -> CodeType:
+    return _rewritten(file) if pytest_explains else file.recording
+
+
+def prepare(project: str, tests: tuple[Path, ...], pytest_explains: bool) -> None:
+    """Fill the caches that workers inherit. Nothing is run, and a worker reports whatever is wrong."""
+    for path in tests:
+        with suppress(OSError, SyntaxError, ValueError, RecursionError):
+            file = test_file(str(path), path.read_bytes())
+            compile_tests(file, pytest_explains)
+            names_used(file, project)
+
+
+class TestLoader(FreshLoader):
+    """Loads a test file or conftest.py so that a failed assert can be explained."""
+
+    __test__ = False
+
+    def __init__(self, name: str, path: str, job: Job, scene: Scene) -> None:
+        super().__init__(name, path)
+        self.job = job
+        self.scene = scene
+
+    def exec_module(self, module: ModuleType) -> None:
+        file = test_file(self.path, self.get_data(self.path))
+        vars(module)[RECORDER] = self.scene.recorders[self.path] = Recorder(file, self.scene.calls)
+        exec(compile_tests(file, self.job.pytest_explains), vars(module))
+
+
+class WatchedCode(Code):
+    """The code under test, loaded inside `watch`, which times it and reports what goes wrong."""
+
+    def __init__(self, job: Job, scene: Scene, watch: Callable[[], AbstractContextManager[None]]) -> None:
+        super().__init__(job.project.name, job.project.code, job.project.solution)
+        self.scene = scene
+        self.watch = watch
+
+    def execute(self, module: ModuleType) -> None:
+        __tracebackhide__ = True
+        self.scene.module = module
+        before = set(sys.modules)
+        with self.watch():
+            exec(self.compiled(), vars(module))
+        for name in sys.modules.keys() - before:
+            file = getattr(sys.modules[name], "__file__", None)
+            if isinstance(file, str) and not is_installed(file):
+                self.scene.add_helper(name, file)

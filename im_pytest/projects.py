@@ -1,0 +1,181 @@
+"""From a name or a path to a project's code file and test files."""
+
+import os
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+SOLUTION_SUFFIX = "_solution"
+REPORT_MARK = ".im-pytest-report"
+
+_STANDARD_LIBRARY = os.path.dirname(os.__file__) + os.sep
+_THIS_PACKAGE = os.path.dirname(__file__) + os.sep
+
+
+class ProjectError(Exception):
+    """A file that a check needs is not there. The message holds the likely fix."""
+
+
+class Project(NamedTuple):
+    name: str
+    code: Path  # the file that `module` stands for
+    tests: tuple[Path, ...]
+    folder: Path  # the working folder of a run
+    solution: bool = False
+
+    @property
+    def tests_folder(self) -> Path:
+        return Path(os.path.commonpath([test.parent for test in self.tests]))
+
+
+def is_installed(path: str) -> bool:
+    """Whether a file belongs to Python or a library, and so is nobody's work in progress."""
+    return (
+        path.startswith((_STANDARD_LIBRARY, _THIS_PACKAGE, "<frozen "))
+        or f"{os.sep}site-packages" in path
+        or f"{os.sep}dist-packages" in path
+    )
+
+
+def solution_suffix(asked: bool = False) -> str:
+    """What follows the project's name in the file to test: nothing, for a student's."""
+    return os.environ.get("IM_SOLUTION_SUFFIX", "").strip() or (SOLUTION_SUFFIX if asked else "")
+
+
+def project_name(test_file: Path, folders: Sequence[Path], suffix: str = "") -> str:
+    """test_dna_extra.py belongs to dna, unless there is a code file called dna_extra."""
+    words = test_file.stem.removeprefix("test_").split("_")
+    names = ["_".join(words[:length]) for length in range(len(words), 0, -1)]
+    for name in names:
+        if _has_code(name, folders, suffix):
+            return name
+    return next(
+        (name for name in reversed(names) if os.path.isfile(test_file.with_name(f"test_{name}.py"))), names[0]
+    )
+
+
+def _has_code(name: str, folders: Sequence[Path], suffix: str) -> bool:
+    endings = ("", suffix or SOLUTION_SUFFIX)
+    return any(os.path.isfile(folder / f"{name}{ending}.py") for folder in folders for ending in endings)
+
+
+def code_file(name: str, folders: Sequence[Path], suffix: str = "") -> Path:
+    """The first that exists, or else where it should have been."""
+    paths = [folder / f"{name}{suffix}.py" for folder in folders]
+    return next((path for path in paths if os.path.isfile(path)), paths[0])
+
+
+def test_files(name: str, folder: Path, code_folder: Path, suffix: str = "") -> tuple[Path, ...]:
+    """A project's test files in one folder, the main one first."""
+    main = f"test_{name}.py"
+    found = [folder / main] if os.path.isfile(folder / main) else []
+    for file in file_names(folder):
+        # "test_dna_extra (1).py" is a second download, not a further file.
+        if file.startswith(f"test_{name}_") and file.endswith(".py") and " " not in file[len(main) :]:
+            owner = project_name(folder / file, [code_folder, folder], suffix)
+            if len(owner) <= len(name) or not _has_code(owner, [code_folder, folder], suffix):
+                found.append(folder / file)
+    return tuple(found)
+
+
+def file_names(folder: Path) -> list[str]:
+    try:
+        return sorted(os.listdir(folder))
+    except OSError:
+        return []
+
+
+def absolute(path: str | os.PathLike[str]) -> Path:
+    return Path(os.path.abspath(os.path.expanduser(path)))
+
+
+def shown(path: Path) -> str:
+    """A path as short as it can be from the working folder."""
+    return str(path).removeprefix(os.path.join(os.getcwd(), ""))
+
+
+def find_project(
+    target: str | os.PathLike[str], tests: str | os.PathLike[str] | None = None, suffix: str = ""
+) -> Project:
+    """`target` is a project's name, its code file, its test file or its folder."""
+    path = absolute(target)
+    name, folder = path.name.removesuffix(".py"), path.parent
+    if name.startswith("test_") and os.path.isfile(folder / f"{name}.py"):
+        tests = tests or folder / f"{name}.py"
+        name = project_name(folder / f"{name}.py", [Path.cwd(), folder], suffix)
+        folder = code_file(name, [Path.cwd(), folder], suffix).parent
+    elif name.endswith(ending := suffix or SOLUTION_SUFFIX):
+        name, suffix = name.removesuffix(ending), ending
+    elif path.is_dir() and not os.path.isfile(folder / f"{name}{suffix}.py"):
+        if any(os.path.isfile(path / file) for file in (f"test_{name}.py", f"{name}{suffix}.py")):
+            folder = path
+    found = find_tests(name, folder, tests, suffix)
+    code = code_file(name, [folder, found[0].parent] if suffix else [folder], suffix)
+    if not os.path.isfile(code):
+        raise ProjectError(missing_code(code))
+    return Project(name, code, found, folder if folder.is_dir() else code.parent, bool(suffix))
+
+
+def find_tests(
+    name: str, code_folder: Path, tests: str | os.PathLike[str] | None = None, suffix: str = ""
+) -> tuple[Path, ...]:
+    if tests is not None:
+        places = [absolute(tests)]
+        if places[0].is_file():
+            return (places[0],)
+    else:
+        shared = os.environ.get("IM_PROJECT_TESTS")
+        places = [absolute(shared)] if shared else []
+        places += [code_folder, Path.cwd(), code_folder / "project_tests", absolute("project_tests")]
+    for place in dict.fromkeys(places):
+        for folder in (place, place / name) if place not in (code_folder, Path.cwd()) else (place,):
+            if found := test_files(name, folder, code_folder, suffix):
+                return found
+    raise ProjectError(_missing_tests(name, list(dict.fromkeys(places))))
+
+
+def missing_code(code: Path) -> str:
+    fact = f"There is no {code.name} in {code.parent}."
+    others = [file for file in file_names(code.parent) if not file.startswith(("test_", "."))]
+    if code.stem.endswith(SOLUTION_SUFFIX):
+        others = [file for file in others if file != code.name.replace(SOLUTION_SUFFIX, "")]
+    else:
+        others = [file for file in others if SOLUTION_SUFFIX not in file]
+    near = _nearest(
+        code.stem, [file for file in others if ".py" in file.lower() or Path(file).stem == code.stem]
+    )
+    if near and (code.parent / near).is_file():
+        return f"{fact} If {near} is the one, rename it to {code.name}."
+    if f"{code.stem}.ipynb" in others:
+        return f"{fact} For code in a notebook, start its cell with %%test {code.stem}."
+    return f"{fact} Save the code there under that name, or go to the folder that holds it."
+
+
+def _missing_tests(name: str, places: list[Path]) -> str:
+    wanted = f"test_{name}.py"
+    if not places[0].exists():
+        return f"Cannot look for {wanted}: {places[0]} does not exist."
+    fact = f"There is no {wanted} in {' or '.join(str(place) for place in places if place.is_dir())}."
+    files = [file for place in places for file in file_names(place) if file.lower().startswith("test")]
+    near = _nearest(name, [file[5:] for file in files if ".py" in file.lower()])
+    if near is None:
+        return f"{fact} Check the project's name, or put its test file beside the code."
+    file = next(file for file in files if file[5:] == near)
+    meant = near.removesuffix(".py")
+    if file == f"test_{meant}.py" and meant.isidentifier():
+        if not (meant.lower() == name.lower() and any(f"{name}.py" in file_names(place) for place in places)):
+            return f"{fact} Did you mean {meant}?"
+        return f"{fact} There is {file}: the letter case of the two files' names must agree."
+    return f"{fact} If {file} is the one, rename it to {wanted}."
+
+
+def _nearest(stem: str, files: Iterable[str]) -> str | None:
+    """The file that is most likely `stem` misspelled, downloaded twice or saved with another ending."""
+    from difflib import get_close_matches
+
+    stems = {file.lower().partition(".")[0]: file for file in files}
+    copies = [
+        other for other in stems if other.startswith(stem.lower()) and not other[len(stem) :][:1].isalpha()
+    ]
+    near = copies or get_close_matches(stem.lower(), stems, n=1, cutoff=0.65)
+    return stems[near[0]] if near else None

@@ -1,0 +1,1 @@
+"""Views of a Report. Only the HTML ones import jinja2, which is slow to load."""

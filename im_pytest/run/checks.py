@@ -1,0 +1,25 @@
+"""From what the user asked for to a Report."""
+
+from argparse import Namespace
+
+from im_pytest.job import Job
+from im_pytest.projects import Project, ProjectError, find_project, solution_suffix
+from im_pytest.report import Blame, Failure, Report
+from im_pytest.run.pool import Pool
+from im_pytest.run.supervisor import Watcher, run
+
+
+def job_for(project: Project, options: Namespace) -> Job:
+    return Job(project, options.nice, options.raw, options.failfast, options.timeout)
+
+
+def not_started(name: str, reason: Exception | str) -> Report:
+    return Report(name, problem=Failure(str(reason), Blame.SETUP))
+
+
+def check_project(options: Namespace, pool: Pool, watcher: Watcher | None = None) -> Report:
+    try:
+        project = find_project(options.target, options.tests, solution_suffix(options.solution))
+    except ProjectError as error:
+        return not_started(str(options.target), error)
+    return run(job_for(project, options), pool, watcher)

@@ -1,0 +1,142 @@
+"""Keeps processes waiting, so that a check does not start with importing and configuring pytest."""
+
+from __future__ import annotations
+
+import os
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from im_pytest.run.processes import Event, Forked, Process, can_fork, spawn_helper
+from im_pytest.run.setup import Setup, clean_path
+
+START_SECONDS = 120  # generous: a first import of a big library from a slow disk counts too
+
+
+class CannotStart(Exception):
+    """Holds the event that said why, if there was one."""
+
+
+class Standby:
+    """pytest, started for one setup, and the worker that will take its next job."""
+
+    def __init__(self, pool: Pool, setup: Setup) -> None:
+        self.pool = pool
+        self.setup = setup
+        self.original: Forked | None = None  # once it has said that it can be forked
+        self.waiting: Process | None = None
+
+    def refill(self) -> None:
+        if self.waiting is not None:
+            return
+        if self.original:
+            self.waiting = self.original.fork()
+        else:
+            self.waiting = self.pool.new_process(self.setup)
+            self.waiting.send(self.setup)
+
+    def take(self) -> Process:
+        self.refill()
+        assert self.waiting
+        if self._await_ready(self.waiting)[1]:
+            assert isinstance(self.waiting, Forked)
+            self.original, self.waiting = self.waiting, None
+            return self.take()
+        worker, self.waiting = self.waiting, None
+        return worker
+
+    def _await_ready(self, process: Process) -> Event:
+        deadline = time.monotonic() + START_SECONDS
+        try:
+            while time.monotonic() < deadline and not self.pool.closed:
+                if event := process.receive(0.1):
+                    if event[0] != "ready":
+                        raise CannotStart(event)
+                    # One that was killed while it waited has said this too, and then hung up.
+                    if not process.is_gone():
+                        return event
+                    break
+        except EOFError:
+            pass
+        raise CannotStart
+
+    def close(self) -> None:
+        if self.waiting:
+            self.waiting.kill()
+        if self.original:
+            self.original.channel.close()
+        self.waiting = self.original = None
+
+
+class Pool:
+    """Safe to share between threads: a standby serves one job at a time."""
+
+    def __init__(
+        self, size: int = 4, helper: Forked | None = None, environment: dict[str, str] | None = None
+    ) -> None:
+        self.size = size
+        self.environment = environment
+        self.closed = False
+        self.looks_ahead = True
+        self._helper = helper
+        self._idle: list[Standby] = []
+        self._lock = threading.RLock()
+
+    def warm_up(self) -> None:
+        with self._lock:
+            if can_fork() and (self._helper is None or self._helper.is_gone()):
+                if self._helper:
+                    self._helper.kill()
+                self._helper = spawn_helper(clean_path(), self.environment)
+
+    def new_process(self, setup: Setup) -> Process:
+        if not can_fork():
+            from im_pytest.run.spawned import Spawned
+
+            return Spawned(list(setup.path), self.environment or dict(os.environ))
+        with self._lock:
+            self.warm_up()
+            assert self._helper
+            return self._helper.fork()
+
+    @contextmanager
+    def worker(self, setup: Setup) -> Iterator[Process]:
+        """A fresh process that is ready for a job, and is killed afterwards."""
+        with self._lock:
+            standby = next((standby for standby in self._idle if standby.setup == setup), None)
+            if standby:
+                self._idle.remove(standby)
+        was_waiting, standby = bool(standby), standby or Standby(self, setup)
+        try:
+            try:
+                worker = standby.take()
+            except CannotStart:
+                if not was_waiting:
+                    raise
+                standby.close()  # it may have been killed in the meantime
+                worker = standby.take()
+            try:
+                yield worker
+            finally:
+                worker.kill()
+        except BaseException:
+            standby.close()
+            raise
+        self._put_back(standby)
+
+    def _put_back(self, standby: Standby) -> None:
+        with self._lock:
+            if self.looks_ahead and not self.closed:
+                standby.refill()
+            self._idle.append(standby)
+            while len(self._idle) > (0 if self.closed else self.size):
+                self._idle.pop(0).close()
+
+    def close(self) -> None:
+        with self._lock:
+            self.closed = True
+            while self._idle:
+                self._idle.pop().close()
+            if self._helper:
+                self._helper.kill()

@@ -1,0 +1,123 @@
+"""All that a waiting process may settle before it knows its job. Equal setups can share one."""
+
+import os
+import re
+import sys
+from pathlib import Path
+from typing import NamedTuple
+
+from im_pytest.job import Job
+from im_pytest.projects import is_installed
+
+_SETTINGS = (
+    "pytest.toml",
+    ".pytest.toml",
+    "pytest.ini",
+    ".pytest.ini",
+    "pyproject.toml",
+    "tox.ini",
+    "setup.cfg",
+)
+_IMPORT = re.compile(r"^[ \t]*(?:from +([\w.]+) +import +\(?([\w, ]*)|import +([\w., ]+))", re.MULTILINE)
+_CHANGES_HOW_IMPORTS_GO = re.compile(r"\benviron\b|\bsys\.path\b")
+_NOT_PRELOADED = {*sys.stdlib_module_names, "pytest", "im_pytest"}
+
+
+class Setup(NamedTuple):
+    project: str
+    tests: tuple[Path, ...]
+    pytest_explains: bool
+    args: tuple[str, ...]
+    folder: Path  # where pytest starts
+    before_conftest: bool  # whether the job must be known before pytest loads conftest.py
+    environment: tuple[tuple[str, str], ...]
+    path: tuple[str, ...]
+    libraries: tuple[str, ...]
+    state: tuple[object, ...]  # changes when the settings are edited or a package is installed
+
+
+def clean_path() -> list[str]:
+    """sys.path without the folder of the script or notebook, where a random.py would break pytest itself."""
+    script = getattr(sys.modules.get("__main__"), "__file__", None)
+    local = {os.getcwd(), os.path.dirname(os.path.abspath(script or ""))} if script else {os.getcwd()}
+    entries = [os.path.abspath(entry) for entry in sys.path if isinstance(entry, str)]
+    return [entry for entry in entries if entry not in local or is_installed(entry + os.sep)]
+
+
+def setup_for(job: Job) -> Setup:
+    project = job.project
+    folder = project.tests_folder
+    # pytest reads a [ in a path as the start of a test's parameters.
+    targets = [str(test.relative_to(folder)) for test in project.tests]
+    whole_folder = any("[" in target for target in targets)
+    # Pinned, or pytest lists every folder up to the first with settings, which can hang on a synced home.
+    root = project.folder if folder.is_relative_to(project.folder) else folder
+    args = [
+        "--rootdir",
+        os.path.relpath(root, folder),
+        "-p",
+        "no:im_pytest",
+        "--assert=plain",
+        "--capture=no",
+    ]
+    args += ["-v", "--color=yes"] if job.raw else ["--color=no", "--no-header", "--no-summary"]
+    args += [f"--maxfail={int(job.failfast)}", *(["."] if whole_folder else targets)]
+
+    above = list(dict.fromkeys(str(parent) for test in project.tests for parent in test.parents))
+    has_conftest = any(os.path.exists(os.path.join(parent, "conftest.py")) for parent in above)
+    settings = [
+        (path, _read(path))
+        for parent in above
+        for name in _SETTINGS
+        if os.access(path := os.path.join(parent, name), os.R_OK)
+    ]
+    own = {str(project.folder), str(folder)}
+    path = [entry for entry in clean_path() if entry not in own]
+    installs = [os.stat(entry).st_mtime_ns for entry in path if is_installed(entry) and os.path.exists(entry)]
+    ignored = ("PYTEST_CURRENT_TEST", "IM_SOLUTION_SUFFIX")
+    return Setup(
+        project.name,
+        project.tests,
+        job.pytest_explains,
+        tuple(args),
+        folder,
+        has_conftest or whole_folder or job.raw,  # --raw prints the time since pytest started
+        tuple(item for item in os.environ.items() if item[0] not in ignored),
+        tuple(path),
+        _libraries([_read(file) for file in (project.code, *project.tests)], own),
+        (*settings, *installs),
+    )
+
+
+def _read(path: str | Path) -> str:
+    try:
+        with open(path, "rb") as file:
+            return file.read().decode("utf-8-sig", "replace")
+    except OSError:
+        return ""
+
+
+def _libraries(sources: list[str], folders: set[str]) -> tuple[str, ...]:
+    """What these sources and their helper modules import, to be imported ahead of time.
+
+    Going by the text, not by the last run, means that an import which the student deletes is gone.
+    """
+    libraries: set[str] = set()
+    seen: set[str] = set()
+    while sources:
+        source = sources.pop()
+        if _CHANGES_HOW_IMPORTS_GO.search(source):
+            continue
+        for package, members, modules in _IMPORT.findall(source):
+            words = [part.split()[0] for part in (members or modules).split(",") if part.strip()]
+            for name in [package, *(f"{package}.{word}" for word in words)] if package else words:
+                top = name.partition(".")[0]
+                if not top or top in _NOT_PRELOADED or "__" in name or name in seen:
+                    continue
+                seen.add(name)
+                local = [os.path.join(folder, top) for folder in folders]
+                if helpers := [f"{stem}.py" for stem in local if os.path.isfile(f"{stem}.py")]:
+                    sources.append(_read(helpers[0]))
+                elif not any(map(os.path.isdir, local)):
+                    libraries.add(name)
+    return tuple(sorted(libraries))

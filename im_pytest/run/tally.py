@@ -1,0 +1,141 @@
+"""Builds a Report from a worker's events. A test is `not_run` until an event says otherwise."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from im_pytest.job import LOAD_SECONDS, Job
+from im_pytest.projects import shown
+from im_pytest.report import BROKEN, Blame, Failure, Report, Result, Status
+
+EXPLAIN_SECONDS = 3.0
+STOPS_IN_A_ROW = 20  # then the rest of that function's tests are not run: each would cost a whole time limit
+
+
+class Step:
+    """A stretch of the run with a time limit of its own. Zero seconds means no limit."""
+
+    def __init__(self, kind: str, seconds: float, test: Result | None = None) -> None:
+        self.kind = kind  # pytest, load, test or explain
+        self.seconds = seconds
+        self.test = test
+        self.used = 0.0
+        self.output = ""
+
+
+class Tally:
+    def __init__(self, job: Job) -> None:
+        self.job = job
+        self.report = Report(job.project.name, shown(job.project.code))
+        self.results: dict[str, Result] = {}
+        self.done: dict[str, list[dict[str, Any]]] = {}
+        self.stops: dict[str, int] = {}
+        self.over = False
+        self.begin_process()
+
+    def begin_process(self) -> None:
+        self.idle()
+        self.outer_step = self.step
+        self.whereabouts: Failure | None = None
+
+    def handle(self, event: list[Any]) -> None:
+        _HANDLERS[event[0]](self, *event[1:])
+
+    def idle(self) -> None:
+        self.step = Step("pytest", max(LOAD_SECONDS, self.job.load_seconds))
+
+    def collected(self, tests: list[dict[str, Any]]) -> None:
+        for test in tests:
+            if test["id"] not in self.results:
+                self.results[test["id"]] = Result.from_dict(test)
+
+    def loading(self) -> None:
+        self.outer_step, self.step = self.step, Step("load", self.job.load_seconds)
+
+    def loaded(self) -> None:
+        self.step = self.outer_step
+
+    def start(self, test: str, seconds: float) -> None:
+        self.step = Step("test", seconds, self.results[test])
+
+    def print(self, text: str) -> None:
+        self.step.output += text
+
+    def failing(self, data: dict[str, Any]) -> None:
+        result = self.results[data["id"]] = Result.from_dict(data)
+        self.step = Step("explain", EXPLAIN_SECONDS, result)
+
+    def result(self, data: dict[str, Any], reports: list[dict[str, Any]]) -> None:
+        result = self.results[data["id"]] = Result.from_dict(data)
+        self.done[result.id] = reports
+        self.stops.pop(result.function, None)
+        self.idle()
+
+    def problem(self, failure: dict[str, Any], output: str, undefined: list[str]) -> None:
+        if self.report.problem is None:
+            self.report.problem, self.report.output = Failure.from_dict(failure), output
+            self.report.undefined = undefined
+
+    def note(self, text: str) -> None:
+        if text not in self.report.notes:
+            self.report.notes.append(text)
+
+    def stopping(self, failure: dict[str, Any], output: str) -> None:
+        self.whereabouts, self.step.output = Failure.from_dict(failure), output
+
+    def finished(self, raw: str) -> None:
+        self.report.finished, self.report.raw, self.over = True, raw, True
+
+    def killed(self, step: Step, reason: str, dump: list[str]) -> None:
+        """The process ended during `step`. Blame that alone, and decide whether the run goes on."""
+        from im_pytest.explain.stops import explain_stop, place_in_dump
+
+        where = self.whereabouts or place_in_dump(dump, self.job.project)
+        status = Status.TIMEOUT if reason == "time" else Status.ERROR
+        if step.test is None:
+            self.over = True
+            is_code = step.kind == "load" or where.blame is Blame.CODE and bool(where.line)
+            subject = f"Loading {self.job.project.code.name}" if is_code else "Getting the tests ready"
+            failure = explain_stop(reason, subject, step.seconds, where, dump)
+            failure.blame = Blame.CODE if is_code else Blame.TESTS
+            if self.report.problem is None:
+                self.report.problem, self.report.output = failure, step.output
+            for result in self.results.values():
+                if is_code and result.status is Status.NOT_RUN:
+                    result.status, result.failure = status, failure
+            return
+        result = self.results[step.test.id]
+        if result.status not in BROKEN:
+            result.failure = explain_stop(reason, where.call or result.function, step.seconds, where, dump)
+            result.status, result.output = status, step.output
+        assert result.failure
+        said = f"{result.message} {result.failure.place}".strip()
+        self.done[result.id] = [{"killed": said, "output": result.output}]
+        self.over = self.job.failfast and not self.job.raw
+        self._give_up_if_hopeless(result.function)
+
+    def _give_up_if_hopeless(self, function: str) -> None:
+        self.stops[function] = self.stops.get(function, 0) + 1
+        if self.stops[function] >= STOPS_IN_A_ROW:
+            self.note(
+                f"{function} had to be stopped {STOPS_IN_A_ROW} times in a row, so its other tests were not run."
+            )
+            for result in self.results.values():
+                if result.function == function:
+                    self.done.setdefault(result.id, [])
+
+    def close(self) -> Report:
+        report = self.report
+        report.tests = list(self.results.values())
+        report.undefined = list(
+            dict.fromkeys(report.undefined + [name for test in report.tests for name in test.undefined])
+        )
+        if report.finished and not report.tests and not report.problem:
+            names = ", ".join(test.name for test in self.job.project.tests)
+            advice = ["A test is a function whose name starts with test_."]
+            report.problem = Failure(f"There are no tests in {names}.", Blame.TESTS, notes=advice)
+        return report
+
+
+_KINDS = "idle collected loading loaded start print failing result problem note stopping finished"
+_HANDLERS = {kind: getattr(Tally, kind) for kind in _KINDS.split()}

@@ -1,0 +1,1 @@
+"""Checks many solutions or hand-ins in one command."""
