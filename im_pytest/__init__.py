@@ -6,7 +6,9 @@
 PYTEST_DONT_REWRITE: the worker imports this package before pytest starts.
 """
 
+import sys
 from importlib import import_module
+from importlib.machinery import PathFinder
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -25,10 +27,28 @@ _HOMES = {
 }
 
 
+def _import(module: str) -> Any:
+    """Import one of ours past pytest's hook, which would compile it afresh wherever it cannot keep a cache."""
+    name = f"im_pytest.{module}"
+    if name in sys.modules:
+        return import_module(name)
+    finder = _OwnFinder()
+    sys.meta_path.insert(0, finder)
+    try:
+        return import_module(name)
+    finally:
+        sys.meta_path.remove(finder)
+
+
+class _OwnFinder:
+    def find_spec(self, name: str, path: Any = None, target: Any = None) -> Any:
+        return PathFinder.find_spec(name, path) if name.startswith("im_pytest.") else None
+
+
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module 'im_pytest' has no attribute {name!r}")
-    return getattr(import_module(f"im_pytest.{_HOMES[name]}"), name)
+    return getattr(_import(_HOMES[name]), name)
 
 
 def __dir__() -> list[str]:

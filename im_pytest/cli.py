@@ -16,9 +16,11 @@ if TYPE_CHECKING:
 
 def main() -> NoReturn:
     # First of all, so that pytest is imported on another processor while this one reads the arguments.
-    helper = fork_helper() if can_fork() else None
+    one_check = not any(arg.startswith("--sweep") for arg in sys.argv)
+    helper = fork_helper(one_check) if can_fork() else None
+    first = helper.fork() if helper and one_check else None
     try:
-        status = _run(helper)
+        status = _run(helper, first)
         sys.stdout.flush()
     except KeyboardInterrupt:
         status = 130
@@ -27,12 +29,12 @@ def main() -> NoReturn:
     os._exit(status)  # nothing is left to tidy up, and Python's own exit is slow
 
 
-def _run(helper: Forked | None) -> int:
+def _run(helper: Forked | None, first: Forked | None) -> int:
     from im_pytest.options import WrongCall, command_parser
     from im_pytest.render.text import printable, write
     from im_pytest.run.pool import Pool
 
-    pool = Pool(helper=helper)
+    pool = Pool(helper, first)
     try:
         options = command_parser().read(sys.argv[1:])
         if options.sweep is not None:
@@ -58,7 +60,7 @@ def _check(options: Namespace, pool: Pool) -> int:
     for name in ("out", "jobs"):
         if getattr(options, name) is not None:
             raise WrongCall(f"--{name} goes with --sweep.")
-    pool.looks_ahead = False
+    pool.spares, pool.reuses = 0, False
     report = check_project(options, pool)
     deliver(report, options, show)
     return report.exit_status

@@ -93,7 +93,9 @@ class Outcomes:
         from im_pytest.explain.failures import explain_undefined
 
         result.status = Status.FAILED if self.job.project.solution else Status.UNDEFINED
-        result.failure, result.undefined = explain_undefined(names, self.scene), names
+        # Any others that this test needs have a line of their own, or will be named when this one is written.
+        first = [result.function] if result.function in names and result.status is Status.UNDEFINED else names
+        result.failure, result.undefined = explain_undefined(first, self.scene), names
 
     def failed(
         self, item: pytest.Item, result: Result, report: pytest.TestReport, error: BaseException | None

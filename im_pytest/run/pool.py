@@ -19,32 +19,32 @@ class CannotStart(Exception):
 
 
 class Standby:
-    """pytest, started for one setup, and the worker that will take its next job."""
+    """pytest, started for one setup, and the workers that will take its next jobs."""
 
     def __init__(self, pool: Pool, setup: Setup) -> None:
         self.pool = pool
         self.setup = setup
         self.original: Forked | None = None  # once it has said that it can be forked
-        self.waiting: Process | None = None
+        self.waiting: list[Process] = []
 
-    def refill(self) -> None:
-        if self.waiting is not None:
-            return
-        if self.original:
-            self.waiting = self.original.fork()
-        else:
-            self.waiting = self.pool.new_process(self.setup)
-            self.waiting.send(self.setup)
+    def refill(self, number: int) -> None:
+        while len(self.waiting) < number:
+            if self.original:
+                self.waiting.append(self.original.fork())
+            else:
+                self.waiting.append(self.pool.new_process(self.setup))
+                self.waiting[-1].send((self.setup, self.pool.reuses))
 
     def take(self) -> Process:
-        self.refill()
-        assert self.waiting
-        if self._await_ready(self.waiting)[1]:
-            assert isinstance(self.waiting, Forked)
-            self.original, self.waiting = self.waiting, None
-            return self.take()
-        worker, self.waiting = self.waiting, None
-        return worker
+        self.refill(1)
+        can_be_forked = self._await_ready(self.waiting[0])[1]
+        process = self.waiting.pop(0)
+        if not can_be_forked:
+            return process
+        assert isinstance(process, Forked)
+        self.close()
+        self.original = process
+        return self.take()
 
     def _await_ready(self, process: Process) -> Event:
         deadline = time.monotonic() + START_SECONDS
@@ -62,23 +62,29 @@ class Standby:
         raise CannotStart
 
     def close(self) -> None:
-        if self.waiting:
-            self.waiting.kill()
+        while self.waiting:
+            self.waiting.pop().kill()
         if self.original:
             self.original.channel.close()
-        self.waiting = self.original = None
+        self.original = None
 
 
 class Pool:
     """Safe to share between threads: a standby serves one job at a time."""
 
     def __init__(
-        self, size: int = 4, helper: Forked | None = None, environment: dict[str, str] | None = None
+        self,
+        helper: Forked | None = None,
+        first: Forked | None = None,
+        environment: dict[str, str] | None = None,
     ) -> None:
-        self.size = size
+        """`first` is a process that the helper has forked already."""
+        self.size = 4  # standbys kept
+        self._first = first
         self.environment = environment
         self.closed = False
-        self.looks_ahead = True
+        self.spares = 2  # workers kept waiting: with two, one is ready even when checks come back to back
+        self.reuses = True  # whether a standby is likely to get a second job
         self._helper = helper
         self._idle: list[Standby] = []
         self._lock = threading.RLock()
@@ -96,6 +102,9 @@ class Pool:
 
             return Spawned(list(setup.path), self.environment or dict(os.environ))
         with self._lock:
+            first, self._first = self._first, None
+            if first:
+                return first
             self.warm_up()
             assert self._helper
             return self._helper.fork()
@@ -127,8 +136,9 @@ class Pool:
 
     def _put_back(self, standby: Standby) -> None:
         with self._lock:
-            if self.looks_ahead and not self.closed:
-                standby.refill()
+            if not self.closed:
+                standby.refill(self.spares)
+            self.reuses = True
             self._idle.append(standby)
             while len(self._idle) > (0 if self.closed else self.size):
                 self._idle.pop(0).close()

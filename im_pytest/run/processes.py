@@ -25,8 +25,8 @@ def can_fork() -> bool:
     return hasattr(os, "fork") and not os.environ.get("IM_PYTEST_NO_FORK")
 
 
-def python_command(entry: str, path: list[str]) -> list[str]:
-    start = f"import sys; sys.path[:] = sys.argv[1:]; from im_pytest.run.worker import {entry}; {entry}()"
+def python_command(module: str, entry: str, path: list[str]) -> list[str]:
+    start = f"import sys; sys.path[:] = sys.argv[1:]; from im_pytest.run.{module} import {entry}; {entry}()"
     package_home = os.path.dirname(os.path.dirname(os.path.dirname(__file__)))
     return [sys.executable, "-c", start, *dict.fromkeys([*path, package_home])]
 
@@ -133,7 +133,7 @@ class Forked(Process):
         self.channel.close()
 
 
-def fork_helper() -> Forked:
+def fork_helper(for_one_check: bool) -> Forked:
     """Make the helper out of this very process. Only for a command that has just started."""
     ours, theirs = socket.socketpair()
     if os.fork():
@@ -142,9 +142,9 @@ def fork_helper() -> Forked:
     try:
         ours.close()
         os.setsid()
-        from im_pytest.run.worker import helper
+        from im_pytest.run.helper import serve
 
-        helper(theirs.detach())
+        serve(theirs.detach(), for_one_check)
     finally:
         os._exit(1)
 
@@ -157,7 +157,7 @@ def spawn_helper(path: list[str], environment: dict[str, str] | None) -> Forked:
     ours, theirs = socket.socketpair()
     with theirs:
         child = subprocess.Popen(
-            python_command("helper", path),
+            python_command("helper", "serve", path),
             stdin=theirs,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,

@@ -14,7 +14,7 @@ class Spawned(Process):
     def __init__(self, path: list[str], environment: dict[str, str]) -> None:
         super().__init__()
         self.child = subprocess.Popen(
-            python_command("spawned", path),
+            python_command("worker", "spawned", path),
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,

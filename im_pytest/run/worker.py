@@ -1,8 +1,6 @@
-"""The other side of the process boundary.
+"""A standby starts pytest for one project and pauses inside a hook. Workers finish that run.
 
-With fork: the *helper* imports pytest; a *standby* forked from it starts pytest for one project and
-pauses inside a hook; each *worker* is forked from the standby there and finishes that run.
-Without fork, one process is all three.
+Each worker is forked from the standby there. Where that cannot be, the standby is itself the one worker.
 """
 
 import gc
@@ -11,15 +9,10 @@ gc.disable()  # importing pytest makes many objects and no garbage
 
 import faulthandler
 import importlib
-import json
 import os
-import pickle
 import signal
-import socket
 import sys
 import threading
-import warnings
-from collections.abc import Callable
 from contextlib import suppress
 from importlib.util import find_spec
 from types import FrameType
@@ -30,101 +23,26 @@ from im_pytest.plugin.events import Events
 from im_pytest.plugin.launch import run_pytest
 from im_pytest.plugin.loading import prepare
 from im_pytest.projects import is_installed
+from im_pytest.run.helper import Channel, leave, real_exit, serve_forks, silence
+from im_pytest.run.pages import copy_shared_pages
 from im_pytest.run.setup import Setup
-
-_exit = os._exit
-
-
-class Channel:
-    def __init__(self, incoming: int, outgoing: int) -> None:
-        self.incoming = open(incoming, "rb", closefd=False)  # noqa: SIM115
-        self.outgoing = outgoing
-        self.pid = os.getpid()
-        self.send("hello", self.pid)
-
-    def send(self, *event: object) -> None:
-        if os.getpid() != self.pid:  # a process that the student's code forked
-            return
-        # On a line of its own, whatever faulthandler has written.
-        data = memoryview(f"\n{json.dumps(event, default=str)}\n".encode())
-        try:
-            while data:
-                data = data[os.write(self.outgoing, data) :]
-        except OSError:
-            _leave()
-
-    def receive(self) -> object:
-        try:
-            return pickle.load(self.incoming)
-        except (EOFError, OSError):
-            _leave()
-
-
-def _leave() -> NoReturn:
-    """At once: the student's threads, children and atexit functions get no chance to hold it up."""
-    if sys.platform != "win32":
-        with suppress(OSError):
-            os.killpg(os.getpid(), signal.SIGKILL)
-    _exit(0)
-
-
-def _silence() -> None:
-    void = os.open(os.devnull, os.O_RDWR)
-    for descriptor in (0, 1, 2):
-        os.dup2(void, descriptor)
-    os.close(void)
-
-
-def _serve_forks(descriptor: int, last_word: int, before_each: Callable[[], None] = lambda: None) -> Channel:
-    """Fork whenever the supervisor sends a socket for the child. Returns only in a child."""
-    children: set[int] = set()
-
-    def end_all(*_: object) -> NoReturn:
-        for child in children:
-            with suppress(OSError):
-                os.killpg(child, last_word)
-        _exit(0)
-
-    signal.signal(signal.SIGTERM, end_all)
-    with socket.socket(fileno=descriptor) as control, suppress(ConnectionError):
-        while descriptors := socket.recv_fds(control, 1, 1)[1]:
-            before_each()
-            gc.freeze()  # or the child's first collection would copy every page
-            with warnings.catch_warnings(action="ignore"):
-                pid = os.fork()
-            if not pid:
-                os.setsid()
-                signal.signal(signal.SIGTERM, signal.SIG_DFL)
-                os.set_inheritable(descriptors[0], False)
-                return Channel(descriptors[0], descriptors[0])
-            os.close(descriptors[0])
-            children = {pid} | {child for child in children if not os.waitpid(child, os.WNOHANG)[0]}
-    end_all()  # the supervisor is done, or dead
-
-
-def helper(descriptor: int | None = None) -> NoReturn:
-    descriptor = os.dup(0) if descriptor is None else descriptor
-    _silence()
-    # SIGTERM, so that each standby can kill its workers first.
-    Standby(_serve_forks(descriptor, signal.SIGTERM), forks=True).serve()
 
 
 def spawned() -> NoReturn:
     channel = Channel(os.dup(0), os.dup(1))
-    _silence()
-    Standby(channel, forks=False).serve()
+    silence()
+    Standby(channel, has_signals=False).serve()
 
 
 class Standby:
-    def __init__(self, channel: Channel, forks: bool) -> None:
+    def __init__(self, channel: Channel, has_signals: bool) -> None:
         self.channel = channel
-        self.has_signals = forks
+        self.has_signals = has_signals
         self.modules = set(sys.modules)
-        setup = channel.receive()
-        assert isinstance(setup, Setup)
-        self.setup = setup
-        self.events = Events(self.next_job, setup.before_conftest)
-        self.events.on_finish = _leave
+        self.setup: Setup
+        self.setup, self.will_be_reused = channel.receive()
+        self.events = Events(self.next_job, self.setup.before_conftest)
+        self.events.on_finish = leave
         self.forked = 0
 
     def serve(self) -> NoReturn:
@@ -137,7 +55,7 @@ class Standby:
             self.import_libraries()
             run_pytest(self.setup.args, self.events, lambda *event: self.channel.send(*event))
         finally:
-            _leave()
+            leave()
 
     def import_libraries(self) -> None:
         for name in self.setup.libraries:
@@ -155,22 +73,22 @@ class Standby:
     def get_ready(self) -> None:
         prepare(self.setup.project, self.setup.tests, self.setup.pytest_explains)
         self.forked += 1
-        if self.forked == 2:  # worth it only for a standby that is used again
-            for name in ("im_pytest.explain.failures", "im_pytest.plugin.shared_data", "pdb"):
+        if self.forked == 2 or (self.will_be_reused and not self.has_signals):  # there is time to spare
+            for name in ("im_pytest.explain.failures", "im_pytest.plugin.shared_data", "pdb", "ctypes"):
                 importlib.import_module(name)
 
     def next_job(self) -> tuple[Job, Send]:
-        if self.can_be_copied():
+        if self.will_be_reused and self.can_be_copied():
             self.channel.send("ready", True)
-            self.channel = _serve_forks(self.channel.outgoing, signal.SIGKILL, self.get_ready)
+            self.channel = serve_forks(self.channel.outgoing, [signal.SIGKILL], self.get_ready)
             if numpy_random := sys.modules.get("numpy.random"):
                 numpy_random.seed()  # or every run would draw the same numbers
         else:
-            self.forked = 1
             self.get_ready()
         self.channel.send("ready", False)
-        job = self.channel.receive()
-        assert isinstance(job, Job)
+        if self.forked > 1:
+            copy_shared_pages(until_readable=self.channel.outgoing)
+        job: Job = self.channel.receive()
         for entry in [entry for entry in sys.path_importer_cache if not is_installed(entry + os.sep)]:
             del sys.path_importer_cache[entry]
         gc.freeze()
@@ -183,11 +101,11 @@ class Standby:
 
         def stop(frame: FrameType | None, status: int = 0) -> NoReturn:
             if os.getpid() != self.channel.pid:
-                _exit(status)
+                real_exit(status)
             try:
                 self.events.stopping(frame)
             finally:
-                _leave()
+                leave()
 
         def listen() -> None:
             self.channel.receive()

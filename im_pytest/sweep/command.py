@@ -30,7 +30,7 @@ def sweep(options: Namespace, pool: Pool) -> int:
     projects, left_out = find_projects(root, solution_suffix(asked=True))
     if not projects:
         raise WrongCall(f"There is no test_<project>.py in {root} or below it.")
-    pool.looks_ahead = False
+    pool.spares, pool.reuses = 0, False
     try:
         with site.replacing(out) as folder:
             reports = {}
