@@ -28,7 +28,7 @@ _HOMES = {
 
 
 def _import(module: str) -> Any:
-    """Import one of ours past pytest's hook, which would compile it afresh wherever it cannot keep a cache."""
+    """Import one of ours past pytest's hook, which compiles afresh wherever it cannot keep a cache."""
     name = f"im_pytest.{module}"
     if name in sys.modules:
         return import_module(name)

@@ -106,9 +106,10 @@ def find_project(
         folder = code_file(name, [Path.cwd(), folder], suffix).parent
     elif name.endswith(ending := suffix or SOLUTION_SUFFIX):
         name, suffix = name.removesuffix(ending), ending
-    elif path.is_dir() and not os.path.isfile(folder / f"{name}{suffix}.py"):
-        if any(os.path.isfile(path / file) for file in (f"test_{name}.py", f"{name}{suffix}.py")):
-            folder = path
+    elif not os.path.isfile(folder / f"{name}{suffix}.py") and any(
+        os.path.isfile(path / file) for file in (f"test_{name}.py", f"{name}{suffix}.py")
+    ):
+        folder = path
     found = find_tests(name, folder, tests, suffix)
     code = code_file(name, [folder, found[0].parent] if suffix else [folder], suffix)
     if not os.path.isfile(code):

@@ -17,7 +17,7 @@ _DUMP_LINE = re.compile(r'File "(.*)", line (\d+) in ')
 
 
 def whereabouts(steps: list[Step], scene: Scene) -> Failure:
-    """In the worker: where the code is. The supervisor knows why it is being stopped, and adds the message."""
+    """In the worker: where the code is. The supervisor, which knows why it stops, adds the message."""
     from im_pytest.explain.calls import running_call
     from im_pytest.explain.places import point_at
 

@@ -21,7 +21,7 @@ class Screen(io.BufferedIOBase):
         self.start = bytearray()
         self.end = bytearray()
         self.size = 0
-        self.stream = io.TextIOWrapper(self, "utf-8", "backslashreplace", "\n", line_buffering=True)  # type: ignore[type-var]
+        self.stream = io.TextIOWrapper(self, "utf-8", "backslashreplace", "\n", line_buffering=True)
 
     @property
     def name(self) -> str:
@@ -60,7 +60,7 @@ class NoKeyboard(io.TextIOBase):
     def read(self, size: int | None = -1) -> NoReturn:
         raise AskedForInput("nobody can type during a check")
 
-    def readline(self, size: int | None = -1) -> NoReturn:  # type: ignore[override]
+    def readline(self, size: int | None = -1) -> NoReturn:
         self.read()
 
     def close(self) -> None:

@@ -33,7 +33,7 @@ def read_also_from(folder: Path, patch: pytest.MonkeyPatch) -> None:
         name = os.fspath(path) if isinstance(path, str | os.PathLike) else None
         if not isinstance(name, str) or os.path.isabs(name) or _exists(name) or os.getcwd() != home:
             return path
-        # Code is found by the import system's own rules, so a stub kept there never stands in for the student's.
+        # Not code: a stub kept there must never stand in for the student's file.
         shared = os.path.join(folder, name)
         return shared if _exists(shared) and not name.endswith(".py") else path
 

@@ -139,9 +139,8 @@ class Pen:
         lines += printable(failure.detail).splitlines()
         advice = [*failure.notes, *(f"Hint: {hint}" for hint in failure.hints)]
         if blame and failure.blame is not Blame.CODE:
-            advice.append(
-                f"The problem is in the {'tests' if failure.blame is Blame.TESTS else 'set-up'}, not in your code."
-            )
+            where = "tests" if failure.blame is Blame.TESTS else "set-up"
+            advice.append(f"The problem is in the {where}, not in your code.")
         lines += [line for note in advice if note not in said for line in printable(note).split("\n")]
         said.update(advice)
         yield from (inset + line for line in lines)

@@ -91,7 +91,7 @@ def serve_forks(descriptor: int, last_words: list[int], before_each: Callable[[]
                 return Channel(descriptors[0], descriptors[0])
             os.close(descriptors[0])
             children = {pid} | {child for child in children if not os.waitpid(child, os.WNOHANG)[0]}
-    end_all()  # the supervisor is done, or dead
+    return end_all()  # the supervisor is done, or dead
 
 
 def serve(descriptor: int | None = None, for_one_check: bool = False) -> NoReturn:

@@ -158,7 +158,7 @@ def spawn_helper(path: list[str], environment: dict[str, str] | None) -> Forked:
     with theirs:
         child = subprocess.Popen(
             python_command("helper", "serve", path),
-            stdin=theirs,
+            stdin=theirs.fileno(),
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
             env=environment,

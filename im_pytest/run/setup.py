@@ -66,10 +66,10 @@ def setup_for(job: Job) -> Setup:
     above = list(dict.fromkeys(str(parent) for test in project.tests for parent in test.parents))
     has_conftest = any(os.path.exists(os.path.join(parent, "conftest.py")) for parent in above)
     settings = [
-        (path, _read(path))
+        (file, _read(file))
         for parent in above
         for name in _SETTINGS
-        if os.access(path := os.path.join(parent, name), os.R_OK)
+        if os.access(file := os.path.join(parent, name), os.R_OK)
     ]
     own = {str(project.folder), str(folder)}
     path = [entry for entry in clean_path() if entry not in own]

@@ -118,7 +118,7 @@ class Tally:
         self.stops[function] = self.stops.get(function, 0) + 1
         if self.stops[function] >= STOPS_IN_A_ROW:
             self.note(
-                f"{function} had to be stopped {STOPS_IN_A_ROW} times in a row, so its other tests were not run."
+                f"{function} had to be stopped {STOPS_IN_A_ROW} times, so its other tests were not run."
             )
             for result in self.results.values():
                 if result.function == function:
