@@ -12,16 +12,17 @@ from importlib.machinery import PathFinder
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from im_pytest.notebook.check import check
+    from im_pytest.notebook.check import check, checking
     from im_pytest.plugin.markers import ordered, requires
     from im_pytest.report import Report
 
-__all__ = ["Report", "check", "ordered", "requires"]
+__all__ = ["Report", "check", "checking", "ordered", "requires"]
 
 # Every pytest run imports this file, so each name is loaded when it is first used.
 _HOMES = {
     "Report": "report",
     "check": "notebook.check",
+    "checking": "notebook.check",
     "ordered": "plugin.markers",
     "requires": "plugin.markers",
 }
@@ -53,3 +54,12 @@ def __getattr__(name: str) -> Any:
 
 def __dir__() -> list[str]:
     return __all__
+
+
+def load_ipython_extension(shell: Any) -> None:
+    """What `%load_ext im_pytest` calls."""
+    _import("notebook.magic").register(shell)
+
+
+if "IPython" in sys.modules or "marimo" in sys.modules:
+    _import("notebook").arrive()

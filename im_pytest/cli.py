@@ -52,6 +52,7 @@ def _run(helper: Forked | None, first: Forked | None) -> int:
 def _check(options: Namespace, pool: Pool) -> int:
     from im_pytest.options import WrongCall
     from im_pytest.render.deliver import deliver
+    from im_pytest.render.progress import status_line, when_slow
     from im_pytest.render.text import show
     from im_pytest.run.checks import check_project
 
@@ -61,6 +62,7 @@ def _check(options: Namespace, pool: Pool) -> int:
         if getattr(options, name) is not None:
             raise WrongCall(f"--{name} goes with --sweep.")
     pool.spares, pool.reuses = 0, False
-    report = check_project(options, pool)
+    with status_line() as update:
+        report = check_project(options, pool, when_slow(update))
     deliver(report, options, show)
     return report.exit_status

@@ -1,6 +1,7 @@
 """What a worker is asked to do, and the limits it works under."""
 
 from collections.abc import Callable, Mapping
+from contextvars import ContextVar
 from typing import Any, NamedTuple
 
 from im_pytest.projects import Project
@@ -11,7 +12,26 @@ MEMORY_BYTES = 2 << 30
 OUTPUT_BYTES = 16 << 10
 TICK_SECONDS = 0.05  # how often time and memory are looked at
 
+CANNOT_UNPACK = "The cell's objects could not be rebuilt in another process."
+
 Send = Callable[..., None]  # send(kind, *values): one event, all of it JSON
+
+
+# True while code under test is loaded in the caller's own process, where a check() in it must do nothing.
+IS_LOADING = ContextVar("is_loading", default=False)
+
+
+class Cell(NamedTuple):
+    """Code under test that a notebook has run already."""
+
+    file: str  # the name that the host compiled the cell under
+    names: tuple[str, ...]  # what `module` holds
+    sources: dict[str, tuple[str, str]]  # by file: what to call that cell, and its text
+    homes: tuple[str, ...]  # the `__module__` of the notebook's functions
+    namespace: bytes | dict[str, Any]  # pickled for another process, or the notebook's own
+    libraries: tuple[str, ...] = ()
+    own_tests: tuple[str, ...] | None = None  # if the tests are in the cell: the names to collect
+    recursion_limit: int = 1000
 
 
 class Job(NamedTuple):
@@ -20,6 +40,7 @@ class Job(NamedTuple):
     raw: bool = False
     failfast: bool = False
     timeout: float | None = None
+    cell: Cell | None = None
     # After a kill: the tests not to run again, each with the pytest reports that --raw replays.
     done: Mapping[str, list[dict[str, Any]]] = {}
 

@@ -41,6 +41,15 @@ def seconds(given: str | float) -> float:
     raise argparse.ArgumentTypeError(f"the time limit must be a number of seconds above zero, not {given!r}")
 
 
+def python_options(target: object, *, timeout: float | None, **given: object) -> argparse.Namespace:
+    """The arguments of check() or checking(), as the parser would have given them."""
+    try:
+        limit = None if timeout is None else seconds(timeout)
+    except argparse.ArgumentTypeError as error:
+        raise ValueError(f"timeout: {error}") from None
+    return argparse.Namespace(target=target, timeout=limit, json=False, html=None, **given)
+
+
 def _positive(given: str) -> int:
     if not given.isdecimal() or not int(given):
         raise argparse.ArgumentTypeError(f"must be a whole number above zero, not {given!r}")

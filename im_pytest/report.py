@@ -124,7 +124,7 @@ class Group:
         return sum(test.status is Status.PASSED for test in self.tests)
 
 
-@dataclass(repr=False)
+@dataclass(repr=False, eq=False)
 class Report:
     """Everything one check found. True in an `if` only when it is `ok`."""
 
@@ -192,6 +192,9 @@ class Report:
 
     def __bool__(self) -> bool:
         return self.ok
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Report) and self.to_dict() == other.to_dict()
 
     def __repr__(self) -> str:
         return f"<Report of {self.project}: {self.summary}>"

@@ -8,6 +8,7 @@ from im_pytest.explain.places import place_at, point_at
 from im_pytest.explain.scene import Scene, steps_of
 from im_pytest.explain.signals import AskedForInput, HitBreakpoint
 from im_pytest.explain.testfile import span
+from im_pytest.projects import ProjectError
 from im_pytest.report import Blame, Failure
 
 
@@ -49,6 +50,8 @@ def _raised(error: BaseException, scene: Scene, subject: str) -> Failure:
 
 
 def explain_load(error: BaseException, scene: Scene) -> Failure:
+    if isinstance(error, ProjectError):
+        return Failure(str(error), Blame.SETUP)
     failure = _raised(error, scene, scene.project.code.name)
     failure.blame = Blame.CODE
     if isinstance(error, SyntaxError) and error.filename:

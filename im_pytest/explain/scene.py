@@ -46,6 +46,8 @@ class Scene:
         self.code_files = {str(project.code)}
         self.recorders: dict[str, Recorder] = {}  # by test file
         self.calls = Calls(project.name)
+        self.labels: dict[str, str] = {}  # for a notebook's cells, whose file names mean nothing
+        self.test_lines: set[tuple[str, int]] = set()  # in a cell that holds both code and tests
         self.output = ""  # what the failed test printed
 
     def add_helper(self, name: str, file: str) -> None:
@@ -55,7 +57,7 @@ class Scene:
             self.code_files.add(file)
 
     def is_code(self, step: Step) -> bool:
-        return step.file in self.code_files
+        return step.file in self.code_files and (step.file, step.line) not in self.test_lines
 
     def code_steps(self, steps: Iterable[Step]) -> list[Step]:
         """The levels that are in the student's file, or in a file of theirs that it led to."""
@@ -72,4 +74,4 @@ class Scene:
         return not (file in self.recorders or is_installed(file) or file.startswith("<"))
 
     def label(self, file: str) -> str:
-        return os.path.basename(file)
+        return self.labels.get(file) or os.path.basename(file)

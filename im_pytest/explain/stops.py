@@ -6,8 +6,7 @@ import re
 from typing import TYPE_CHECKING
 
 from im_pytest.explain.places import enclosing_loop, place_at
-from im_pytest.job import MEMORY_BYTES
-from im_pytest.projects import Project
+from im_pytest.job import MEMORY_BYTES, Job
 from im_pytest.report import Blame, Failure
 
 if TYPE_CHECKING:
@@ -34,14 +33,17 @@ def whereabouts(steps: list[Step], scene: Scene) -> Failure:
     return failure
 
 
-def place_in_dump(dump: list[str], project: Project) -> Failure:
+def place_in_dump(dump: list[str], job: Job) -> Failure:
     """The student's line in faulthandler's output, for a worker that could no longer run Python."""
+    code = job.project.code
+    labels = (
+        {file: label for file, (label, _) in job.cell.sources.items()} if job.cell else {str(code): code.name}
+    )
+    as_dumped = {file.encode("ascii", "backslashreplace").decode(): file for file in labels}
     failure = Failure("")
-    path = str(project.code)
     for line in dump:
-        found = _DUMP_LINE.search(line)
-        if found and found[1] == path.encode("ascii", "backslashreplace").decode():
-            place_at(failure, path, int(found[2]), project.code.name)
+        if (found := _DUMP_LINE.search(line)) and (file := as_dumped.get(found[1])):
+            place_at(failure, file, int(found[2]), labels[file])
             break
     return failure
 

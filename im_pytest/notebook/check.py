@@ -1,36 +1,148 @@
-"""check(): run a project's tests, show the result once, and return it."""
+"""check() and checking(): run the tests, show the result once, and return it."""
 
 import os
+import sys
 from argparse import Namespace
+from collections.abc import Callable
+from types import FrameType, TracebackType
+from typing import Any, Self
 
-from im_pytest.options import seconds
-from im_pytest.render.text import show
+from im_pytest.job import IS_LOADING
+from im_pytest.notebook.hosts import Shown, current_host
+from im_pytest.options import python_options
+from im_pytest.render.deliver import deliver
+from im_pytest.render.progress import when_slow
 from im_pytest.report import Report
 from im_pytest.run.checks import check_project
 from im_pytest.run.pool import Pool
+from im_pytest.run.supervisor import Watcher
+
+PathName = str | os.PathLike[str]
+Run = Callable[[Namespace, Pool, Watcher], Report]
 
 POOL = Pool()
 
 
+class Stopped(KeyboardInterrupt):
+    """Ctrl-C or the Stop button, passed on so that a loop of checks or a "run all" ends too."""
+
+    def _render_traceback_(self) -> list[str]:  # what IPython shows in place of one
+        return ["Stopped."]
+
+
 def check(
-    project: str | os.PathLike[str],
-    *,
-    tests: str | os.PathLike[str] | None = None,
+    project: PathName,
+    *functions: Any,
+    tests: PathName | None = None,
     solution: bool = False,
     nice: bool = True,
     raw: bool = False,
     failfast: bool = False,
     timeout: float | None = None,
 ) -> Report:
-    """Check `<project>.py` against `test_<project>.py`."""
-    if "IM_PYTEST_WORKER" in os.environ:  # the file under test calls check() itself
-        return Report(str(project))
-    limit = None if timeout is None else seconds(timeout)
-    options = Namespace(
-        target=project, tests=tests, solution=solution, nice=nice, raw=raw, failfast=failfast, timeout=limit
+    """Run a project's tests, show the result, and return it.
+
+    check("orfproject")                            # the code in orfproject.py
+    check("orfproject", find_orfs, split_codons)   # these functions, from a notebook's cells
+    """
+    if not isinstance(project, str | os.PathLike):
+        raise TypeError('check() takes the project\'s name first, in quotes, as in check("orfproject").')
+    options = python_options(
+        project, tests=tests, solution=solution, nice=nice, raw=raw, failfast=failfast, timeout=timeout
     )
-    report = check_project(options, POOL)
-    show(report)
+    if not functions:
+        return run_and_show(check_project, options)
+    from im_pytest.notebook.cells import Definitions
+
+    caller = sys._getframe(1)
+    named = {_name_of(function, caller): function for function in functions}
+    namespace = _namespace(caller.f_globals, named)
+    return run_and_show(Definitions(namespace, list(named), "<check>", "the notebook").check, options)
+
+
+class checking:
+    """Checks what its block defines, when the block ends. `report` then holds the result.
+
+    with checking("orfproject"):    # against the project's tests
+        def find_orfs(dna): ...
+
+    with checking():                # against the tests in the block
+        def double(n): ...
+        def test_double(): ...
+    """
+
+    report: Report
+
+    def __init__(
+        self,
+        project: PathName | None = None,
+        *,
+        tests: PathName | None = None,
+        solution: bool = False,
+        nice: bool = True,
+        raw: bool = False,
+        failfast: bool = False,
+        timeout: float | None = None,
+    ) -> None:
+        self._options = python_options(
+            project, tests=tests, solution=solution, nice=nice, raw=raw, failfast=failfast, timeout=timeout
+        )
+
+    def __enter__(self) -> Self:
+        caller = sys._getframe(1)
+        self._before, self._line = dict(caller.f_locals), caller.f_lineno
+        return self
+
+    def __exit__(
+        self, kind: type | None, error: BaseException | None, traceback: TracebackType | None
+    ) -> None:
+        before, self._before = self._before, {}
+        if error is not None:
+            return
+        from im_pytest.notebook.cells import Definitions
+        from im_pytest.notebook.defined import defined_by, with_block
+
+        caller = sys._getframe(1)
+        file, after = caller.f_code.co_filename, dict(caller.f_locals)
+        names = [
+            name
+            for name in defined_by(with_block(file, self._line), before, after)
+            if after[name] is not self
+        ]
+        namespace = _namespace(caller.f_globals, {name: after[name] for name in names})
+        self.report = run_and_show(Definitions(namespace, names, file, "the cell").check, self._options)
+
+
+def _name_of(thing: Any, caller: FrameType) -> str:
+    own = getattr(thing, "__name__", "")
+    names = [
+        name
+        for name, value in {**caller.f_globals, **caller.f_locals}.items()
+        if value is thing and name.strip("_0123456789")
+    ]
+    if callable(thing) and own.isidentifier() and (own in names or not names):
+        return str(own)
+    if len(names) == 1 or (names and callable(thing)):
+        return names[0]
+    raise TypeError(
+        f"check() cannot tell what {thing!r:.60} is called. After the project's name, "
+        'give the functions themselves, without quotes or brackets: check("orfproject", find_orfs).'
+    )
+
+
+def _namespace(callers: dict[str, Any], named: dict[str, Any]) -> dict[str, Any]:
+    """The globals that the functions use, if those hold them under these names, or else a copy that does."""
+    is_own = all(name in callers and callers[name] is value for name, value in named.items())
+    return callers if is_own else {**callers, **named}
+
+
+def run_and_show(run: Run, options: Namespace) -> Report:
+    if IS_LOADING.get() or "IM_PYTEST_WORKER" in os.environ:  # the code under test calls check() itself
+        return Report(str(options.target))
+    host = current_host()
+    with host.progress() as update:
+        report = Shown(**vars(run(options, POOL, when_slow(update))))
+    deliver(report, options, lambda _: host.show(report))
     if report.interrupted:
-        raise KeyboardInterrupt
+        raise Stopped
     return report

@@ -9,6 +9,7 @@ from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
 from types import CodeType, ModuleType, TracebackType
 
+from im_pytest.job import IS_LOADING
 from im_pytest.projects import ProjectError, is_installed, missing_code
 
 
@@ -47,6 +48,8 @@ class LoadError(Exception):
 class Code:
     """One project's code file. It is also the finder and loader behind `import <project>`."""
 
+    may_adopt = True  # the module that a conftest.py has imported from this file already
+
     def __init__(self, name: str, path: Path, solution: bool) -> None:
         self.name = name
         self.path = path
@@ -57,7 +60,7 @@ class Code:
     def activate(self) -> None:
         """Make the project's name mean this file, whatever it meant before."""
         present = sys.modules.pop(self.name, None)
-        if self.module is None and getattr(present, "__file__", None) == str(self.path):
+        if self.module is None and self.may_adopt and getattr(present, "__file__", None) == str(self.path):
             self.module = present
         if self.module is not None:
             sys.modules[self.name] = self.module
@@ -78,6 +81,7 @@ class Code:
             spec = self.find_spec(self.name)
             assert spec is not None
             self.module = sys.modules[self.name] = module_from_spec(spec)
+            token = IS_LOADING.set(True)
             try:
                 self.execute(self.module)
             except BaseException as error:
@@ -91,6 +95,8 @@ class Code:
                 stopped = LoadError(f"{self.path.name} raised {error!r} while it was being loaded")
                 self.error = stopped, None
                 raise stopped from error
+            finally:
+                IS_LOADING.reset(token)
         return self.module
 
     def execute(self, module: ModuleType) -> None:

@@ -49,7 +49,10 @@ class Events:
     send: Send
     outcomes: Outcomes
 
-    def __init__(self, next_job: Callable[[], tuple[Job, Send]], before_conftest: bool) -> None:
+    def __init__(
+        self, next_job: Callable[[], tuple[Job, Send]], before_conftest: bool, hears_ctrl_c: bool = False
+    ) -> None:
+        self.hears_ctrl_c = hears_ctrl_c  # in a worker, a KeyboardInterrupt can only be the code's own
         self.next_job = next_job
         self.before_conftest = before_conftest
         self.terminal = io.StringIO()  # pytest's own output
@@ -72,8 +75,13 @@ class Events:
         self.patch.setattr(sys, "stdin", NoKeyboard())
         self.patch.setattr(sys, "argv", [str(project.code)])
         FreshFinder(self.loader_for).install()
-        code = WatchedCode(self.job, self.scene, self.loading)
-        config.stash[COURSE] = Course(project.folder, only=code)
+        if self.job.cell:
+            from im_pytest.plugin.cell import CellCode
+
+            self.code: WatchedCode = CellCode(self.job, self.scene, self.loading, self.patch)
+        else:
+            self.code = WatchedCode(self.job, self.scene, self.loading)
+        config.stash[COURSE] = Course(project.folder, only=self.code)
         config.add_cleanup(self.patch.undo)
         config.add_cleanup(config.stash[COURSE].close)
         config.stash[COURSE].enter(project.tests[0])
@@ -90,13 +98,19 @@ class Events:
             with redirect_stdout(self.screen.stream), redirect_stderr(self.screen.stream):
                 yield
         except BaseException as error:
+            if self.is_ctrl_c(error):
+                raise
             self.outcomes.load_failed(error)
-            if isinstance(error, KeyboardInterrupt):  # the code's own: a real Ctrl-C goes to the supervisor
+            if isinstance(error, KeyboardInterrupt):
                 raise SystemExit from error
             raise
         finally:
             self.screen.take()
             self.send("loaded")
+
+    def is_ctrl_c(self, error: BaseException) -> bool:
+        is_pytests_own = isinstance(error, pytest.Session.Interrupted)
+        return self.hears_ctrl_c and isinstance(error, KeyboardInterrupt) and not is_pytests_own
 
     def stopping(self, frame: FrameType | None) -> None:
         """The process is about to end in the middle of something: say where it is."""
@@ -114,7 +128,8 @@ class Events:
         try:
             return (yield)
         except BaseException as error:
-            self.outcomes.collection_failed(error)
+            if not self.is_ctrl_c(error):
+                self.outcomes.collection_failed(error)
             raise
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
@@ -141,12 +156,17 @@ class Events:
         try:
             return (yield)
         except BaseException as error:
-            self.outcomes.collection_failed(error)
+            if not self.is_ctrl_c(error):
+                self.outcomes.collection_failed(error)
             raise
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_ignore_collect(self, collection_path: Path) -> bool:
         return collection_path not in self.test_paths
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_collect_directory(self, path: Path, parent: pytest.Collector) -> pytest.Collector | None:
+        return self.code.collector(path, parent)
 
     def pytest_exception_interact(self, node: object, call: pytest.CallInfo[Any]) -> None:
         if isinstance(node, pytest.Collector) and call.excinfo:
@@ -173,7 +193,9 @@ class Events:
         function = getattr(item, "function", None)
         code = getattr(getattr(function, "__wrapped__", function), "__code__", None)
         if not candidates and code and (recorder := self.scene.recorders.get(code.co_filename)):
-            candidates = names_used(recorder.file, self.job.project.name).get(code.co_firstlineno, [])
+            candidates = names_used(recorder.file, self.job.project.name, self.code.plain_names).get(
+                code.co_firstlineno, []
+            )
         return function_of(getattr(item, "originalname", item.name), candidates)
 
     @pytest.hookimpl(tryfirst=True)
@@ -199,7 +221,17 @@ class Events:
         try:
             return (yield)
         except (KeyboardInterrupt, pytest.exit.Exception) as error:  # pytest would end the whole run
+            if self.is_ctrl_c(error):
+                raise
             raise SystemExit from error
+
+    def pytest_keyboard_interrupt(self, excinfo: pytest.ExceptionInfo[BaseException]) -> None:
+        if self.is_ctrl_c(excinfo.value):
+            self.send("interrupted")
+        elif (
+            self.outcomes.item
+        ):  # raised in a fixture: that test is lost, and the rest go on in a new process
+            self.on_finish()
 
     def pytest_runtest_makereport(
         self, item: pytest.Item, call: pytest.CallInfo[None]

@@ -7,10 +7,10 @@ from im_pytest.explain.testfile import TestFile
 
 
 @lru_cache(maxsize=64)
-def names_used(file: TestFile, project: str) -> dict[int, list[str]]:
+def names_used(file: TestFile, project: str, plain_names: frozenset[str]) -> dict[int, list[str]]:
     """For each function in a test file, by first line: the project's names that it uses."""
     modules = {"module", project}
-    imported: dict[str, str] = {}
+    imported = {name: name for name in plain_names}
     for node in file.tree.body:
         if isinstance(node, ast.Import):
             modules |= {alias.asname for alias in node.names if alias.name == project and alias.asname}

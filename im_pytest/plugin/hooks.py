@@ -13,8 +13,9 @@ from types import ModuleType
 import pytest
 
 from im_pytest.plugin import flags
+from im_pytest.plugin.alarm import Alarm
 from im_pytest.plugin.course import COURSE, Course
-from im_pytest.plugin.markers import marked_names
+from im_pytest.plugin.markers import marked_names, marked_number
 from im_pytest.projects import missing_code, solution_suffix
 
 MARKERS = (
@@ -24,6 +25,7 @@ MARKERS = (
     "points(n): what the test is worth in a class sweep",
 )
 FLAGS = ["--solution", "--solution-suffix"]
+ALARM = pytest.StashKey[Alarm]()
 MISSING = pytest.StashKey[list[str]]()
 
 
@@ -124,10 +126,34 @@ def pytest_runtest_setup(item: pytest.Item) -> None:
         return
     course.enter(item.path)
     if names := marked_names(item, "requires"):
-        defined = vars(_load(course, item))
-        if missing := [name for name in names if name not in defined]:
+        loaded = _load(course, item)
+        if missing := [name for name in names if not hasattr(loaded, name)]:
             item.stash[MISSING] = missing
             pytest.skip(f"not defined yet: {', '.join(missing)}")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call(item: pytest.Item) -> Generator[None]:
+    """Holds a test to its `timeout` marker under raw pytest, unless a plugin or debugger is in charge."""
+    __tracebackhide__ = True
+    config = item.config
+    if not item.get_closest_marker("timeout") or config.stash[COURSE].only or not is_project_test(item):
+        return (yield)
+    is_debugged = (
+        config.getoption("usepdb", False) or config.getoption("trace", False) or "pydevd" in sys.modules
+    )
+    seconds = marked_number(item, "timeout")
+    if not seconds or is_debugged or config.pluginmanager.has_plugin("timeout"):
+        return (yield)
+    with Alarm(lambda _: pytest.fail.Exception(f"Timeout: still running after {seconds:g} s")) as alarm:
+        config.stash[ALARM] = alarm
+        alarm.set(seconds)
+        return (yield)
+
+
+def pytest_enter_pdb(config: pytest.Config) -> None:
+    if ALARM in config.stash:
+        config.stash[ALARM].set(0)
 
 
 @pytest.hookimpl(wrapper=True, tryfirst=True)

@@ -8,6 +8,8 @@ from functools import lru_cache
 from pathlib import Path
 from types import CodeType, ModuleType
 
+import pytest
+
 from im_pytest.explain.recorder import Recorder
 from im_pytest.explain.scene import Scene
 from im_pytest.explain.testfile import RECORDER, TestFile, test_file
@@ -37,7 +39,7 @@ def prepare(project: str, tests: tuple[Path, ...], pytest_explains: bool) -> Non
         with suppress(OSError, SyntaxError, ValueError, RecursionError):
             file = test_file(str(path), path.read_bytes())
             compile_tests(file, pytest_explains)
-            names_used(file, project)
+            names_used(file, project, frozenset())
 
 
 class TestLoader(FreshLoader):
@@ -59,6 +61,9 @@ class TestLoader(FreshLoader):
 class WatchedCode(Code):
     """The code under test, loaded inside `watch`, which times it and reports what goes wrong."""
 
+    may_adopt = False
+    plain_names: frozenset[str] = frozenset()  # what tests can call without importing it
+
     def __init__(self, job: Job, scene: Scene, watch: Callable[[], AbstractContextManager[None]]) -> None:
         super().__init__(job.project.name, job.project.code, job.project.solution)
         self.scene = scene
@@ -69,8 +74,16 @@ class WatchedCode(Code):
         self.scene.module = module
         before = set(sys.modules)
         with self.watch():
-            exec(self.compiled(), vars(module))
+            self.fill(module)
         for name in sys.modules.keys() - before:
             file = getattr(sys.modules[name], "__file__", None)
             if isinstance(file, str) and not is_installed(file):
                 self.scene.add_helper(name, file)
+
+    def fill(self, module: ModuleType) -> None:
+        __tracebackhide__ = True
+        exec(self.compiled(), vars(module))
+
+    def collector(self, folder: Path, parent: pytest.Collector) -> pytest.Collector | None:
+        """For code that brings its own tests."""
+        return None

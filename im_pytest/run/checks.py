@@ -2,15 +2,15 @@
 
 from argparse import Namespace
 
-from im_pytest.job import Job
+from im_pytest.job import Cell, Job
 from im_pytest.projects import Project, ProjectError, find_project, solution_suffix
 from im_pytest.report import Blame, Failure, Report
 from im_pytest.run.pool import Pool
 from im_pytest.run.supervisor import Watcher, run
 
 
-def job_for(project: Project, options: Namespace) -> Job:
-    return Job(project, options.nice, options.raw, options.failfast, options.timeout)
+def job_for(project: Project, options: Namespace, cell: Cell | None = None) -> Job:
+    return Job(project, options.nice, options.raw, options.failfast, options.timeout, cell)
 
 
 def not_started(name: str, reason: Exception | str) -> Report:

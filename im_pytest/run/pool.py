@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import os
 import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from im_pytest.run.processes import Event, Forked, Process, can_fork, spawn_helper
+from im_pytest.run.processes import Event, Forked, Process, can_fork, has_processes, spawn_helper
 from im_pytest.run.setup import Setup, clean_path
 
 START_SECONDS = 120  # generous: a first import of a big library from a slow disk counts too
@@ -32,7 +31,7 @@ class Standby:
             if self.original:
                 self.waiting.append(self.original.fork())
             else:
-                self.waiting.append(self.pool.new_process(self.setup))
+                self.waiting.append(self.pool.new_process())
                 self.waiting[-1].send((self.setup, self.pool.reuses))
 
     def take(self) -> Process:
@@ -75,7 +74,7 @@ class Pool:
     def __init__(
         self,
         helper: Forked | None = None,
-        first: Forked | None = None,
+        first: Process | None = None,
         environment: dict[str, str] | None = None,
     ) -> None:
         """`first` is a process that the helper has forked already."""
@@ -90,23 +89,24 @@ class Pool:
         self._lock = threading.RLock()
 
     def warm_up(self) -> None:
+        """Have pytest imported in the background, for a check that is yet to come."""
         with self._lock:
-            if can_fork() and (self._helper is None or self._helper.is_gone()):
-                if self._helper:
-                    self._helper.kill()
-                self._helper = spawn_helper(clean_path(), self.environment)
+            if has_processes() and self._first is None and not self._idle:
+                self._first = self.new_process()
 
-    def new_process(self, setup: Setup) -> Process:
-        if not can_fork():
-            from im_pytest.run.spawned import Spawned
-
-            return Spawned(list(setup.path), self.environment or dict(os.environ))
+    def new_process(self) -> Process:
         with self._lock:
             first, self._first = self._first, None
             if first:
                 return first
-            self.warm_up()
-            assert self._helper
+            if not can_fork():
+                from im_pytest.run.spawned import Spawned
+
+                return Spawned(clean_path(), self.environment)
+            if self._helper is None or self._helper.is_gone():
+                if self._helper:
+                    self._helper.kill()
+                self._helper = spawn_helper(clean_path(), self.environment)
             return self._helper.fork()
 
     @contextmanager
@@ -148,5 +148,5 @@ class Pool:
             self.closed = True
             while self._idle:
                 self._idle.pop().close()
-            if self._helper:
-                self._helper.kill()
+            for process in filter(None, (self._first, self._helper)):
+                process.kill()

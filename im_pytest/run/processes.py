@@ -21,8 +21,12 @@ Event = list[Any]
 _LONGEST_EVENT = 64 << 20
 
 
+def has_processes() -> bool:
+    return sys.platform not in ("emscripten", "wasi")
+
+
 def can_fork() -> bool:
-    return hasattr(os, "fork") and not os.environ.get("IM_PYTEST_NO_FORK")
+    return has_processes() and hasattr(os, "fork") and not os.environ.get("IM_PYTEST_NO_FORK")
 
 
 def python_command(module: str, entry: str, path: list[str]) -> list[str]:

@@ -47,26 +47,23 @@ def clean_path() -> list[str]:
 def setup_for(job: Job) -> Setup:
     project = job.project
     folder = project.tests_folder
-    # pytest reads a [ in a path as the start of a test's parameters.
     targets = [str(test.relative_to(folder)) for test in project.tests]
-    whole_folder = any("[" in target for target in targets)
+    # pytest reads a [ in a path as the start of a test's parameters. Events picks the files from a folder.
+    has_bracket = any("[" in target for target in targets)
+    in_cell = job.cell is not None and job.cell.own_tests is not None
     # Pinned, or pytest lists every folder up to the first with settings, which can hang on a synced home.
     root = project.folder if folder.is_relative_to(project.folder) else folder
-    args = [
-        "--rootdir",
-        os.path.relpath(root, folder),
-        "-p",
-        "no:im_pytest",
-        "--assert=plain",
-        "--capture=no",
-    ]
+    args = [f"--rootdir={os.path.relpath(root, folder)}", f"--maxfail={int(job.failfast)}"]
+    args += ["-p", "no:im_pytest", "--assert=plain", "--capture=no"]  # Events does all three its own way
     args += ["-v", "--color=yes"] if job.raw else ["--color=no", "--no-header", "--no-summary"]
-    args += [f"--maxfail={int(job.failfast)}", *(["."] if whole_folder else targets)]
+    if len({test.name for test in project.tests}) < len(project.tests):
+        args.append("--import-mode=importlib")  # the default cannot import two files of one name
+    args += ["."] if has_bracket or in_cell else targets
 
     above = list(dict.fromkeys(str(parent) for test in project.tests for parent in test.parents))
     has_conftest = any(os.path.exists(os.path.join(parent, "conftest.py")) for parent in above)
     settings = [
-        (file, _read(file))
+        (file, read_text(file))
         for parent in above
         for name in _SETTINGS
         if os.access(file := os.path.join(parent, name), os.R_OK)
@@ -74,6 +71,7 @@ def setup_for(job: Job) -> Setup:
     own = {str(project.folder), str(folder)}
     path = [entry for entry in clean_path() if entry not in own]
     installs = [os.stat(entry).st_mtime_ns for entry in path if is_installed(entry) and os.path.exists(entry)]
+    code = "\n".join(f"import {name}" for name in job.cell.libraries) if job.cell else read_text(project.code)
     ignored = ("PYTEST_CURRENT_TEST", "IM_SOLUTION_SUFFIX")
     return Setup(
         project.name,
@@ -81,15 +79,15 @@ def setup_for(job: Job) -> Setup:
         job.pytest_explains,
         tuple(args),
         folder,
-        has_conftest or whole_folder or job.raw,  # --raw prints the time since pytest started
+        has_conftest or has_bracket or job.raw,  # --raw prints the time since pytest started
         tuple(item for item in os.environ.items() if item[0] not in ignored),
         tuple(path),
-        _libraries([_read(file) for file in (project.code, *project.tests)], own),
+        _libraries([code, *map(read_text, project.tests)], own),
         (*settings, *installs),
     )
 
 
-def _read(path: str | Path) -> str:
+def read_text(path: str | Path) -> str:
     try:
         with open(path, "rb") as file:
             return file.read().decode("utf-8-sig", "replace")
@@ -117,7 +115,7 @@ def _libraries(sources: list[str], folders: set[str]) -> tuple[str, ...]:
                 seen.add(name)
                 local = [os.path.join(folder, top) for folder in folders]
                 if helpers := [f"{stem}.py" for stem in local if os.path.isfile(f"{stem}.py")]:
-                    sources.append(_read(helpers[0]))
+                    sources.append(read_text(helpers[0]))
                 elif not any(map(os.path.isdir, local)):
                     libraries.add(name)
     return tuple(sorted(libraries))

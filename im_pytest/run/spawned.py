@@ -11,7 +11,7 @@ from im_pytest.run.processes import Process, python_command
 
 
 class Spawned(Process):
-    def __init__(self, path: list[str], environment: dict[str, str]) -> None:
+    def __init__(self, path: list[str], environment: dict[str, str] | None) -> None:
         super().__init__()
         self.child = subprocess.Popen(
             python_command("worker", "spawned", path),

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from im_pytest.job import TICK_SECONDS, Job
 from im_pytest.report import Blame, Failure, Report
 from im_pytest.run.pool import CannotStart, Pool
-from im_pytest.run.processes import Process
+from im_pytest.run.processes import Process, has_processes
 from im_pytest.run.setup import setup_for
 from im_pytest.run.tally import Step, Tally
 
@@ -26,6 +26,10 @@ def run(job: Job, pool: Pool, watcher: Watcher | None = None) -> Report:
     tally = Tally(job)
     try:
         setup = setup_for(job)
+        if not has_processes() or (job.cell and isinstance(job.cell.namespace, dict)):
+            from im_pytest.run.in_process import run_here
+
+            run_here(job, setup, tally)
         while not tally.over:
             with pool.worker(setup) as worker:
                 worker.send(job._replace(done=tally.done))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from typing import Any
 
 from im_pytest.job import LOAD_SECONDS, Job
@@ -26,7 +27,9 @@ class Step:
 class Tally:
     def __init__(self, job: Job) -> None:
         self.job = job
-        self.report = Report(job.project.name, shown(job.project.code))
+        self.report = Report(
+            job.project.name, job.cell.sources[job.cell.file][0] if job.cell else shown(job.project.code)
+        )
         self.results: dict[str, Result] = {}
         self.done: dict[str, list[dict[str, Any]]] = {}
         self.stops: dict[str, int] = {}
@@ -83,6 +86,9 @@ class Tally:
     def stopping(self, failure: dict[str, Any], output: str) -> None:
         self.whereabouts, self.step.output = Failure.from_dict(failure), output
 
+    def interrupted(self) -> None:
+        self.report.interrupted = True
+
     def finished(self, raw: str) -> None:
         self.report.finished, self.report.raw, self.over = True, raw, True
 
@@ -90,12 +96,14 @@ class Tally:
         """The process ended during `step`. Blame that alone, and decide whether the run goes on."""
         from im_pytest.explain.stops import explain_stop, place_in_dump
 
-        where = self.whereabouts or place_in_dump(dump, self.job.project)
+        where = self.whereabouts or place_in_dump(dump, self.job)
         status = Status.TIMEOUT if reason == "time" else Status.ERROR
         if step.test is None:
             self.over = True
             is_code = step.kind == "load" or where.blame is Blame.CODE and bool(where.line)
-            subject = f"Loading {self.job.project.code.name}" if is_code else "Getting the tests ready"
+            subject = (
+                f"Loading {os.path.basename(self.report.file)}" if is_code else "Getting the tests ready"
+            )
             failure = explain_stop(reason, subject, step.seconds, where, dump)
             failure.blame = Blame.CODE if is_code else Blame.TESTS
             if self.report.problem is None:
@@ -137,5 +145,5 @@ class Tally:
         return report
 
 
-_KINDS = "idle collected loading loaded start print failing result problem note stopping finished"
+_KINDS = "idle collected loading loaded start print failing result problem note stopping interrupted finished"
 _HANDLERS = {kind: getattr(Tally, kind) for kind in _KINDS.split()}

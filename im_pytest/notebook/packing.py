@@ -1,0 +1,127 @@
+"""Turns what a notebook has defined into a Cell that a worker can take."""
+
+import inspect
+import io
+import linecache
+import marshal
+import re
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+from types import CodeType, FunctionType, ModuleType
+from typing import Any
+
+import cloudpickle
+
+from im_pytest.job import Cell
+from im_pytest.projects import is_installed
+
+_PLAIN = (int, float, str, bytes, bool, type(None), list, tuple, dict, set, frozenset)
+_UNASKED_BYTES = 1 << 20
+
+
+class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+    def __init__(self, file: io.BytesIO) -> None:
+        super().__init__(file)
+        self.libraries = {"cloudpickle"}
+
+    def reducer_override(self, thing: Any) -> Any:
+        if isinstance(thing, CodeType):  # cloudpickle would change its file name, and lose the source lines
+            return marshal.loads, (marshal.dumps(thing),)
+        if isinstance(thing, ModuleType):
+            self.libraries.add(thing.__name__)
+        elif isinstance(thing, type | FunctionType) and isinstance(thing.__module__, str):
+            self.libraries.add(thing.__module__)
+        return super().reducer_override(thing)
+
+
+class _Small(io.BytesIO):
+    def write(self, data: Any) -> int:
+        if self.tell() + len(data) > _UNASKED_BYTES:
+            raise OverflowError
+        return super().write(data)
+
+
+def live_cell(
+    namespace: dict[str, Any], names: Sequence[str], file: str, label: str, own_tests: bool
+) -> Cell:
+    """The cell as it stands in the notebook, which only this process can test."""
+    functions = [function for name in names for function in _functions_of(namespace[name])]
+    homes = {
+        namespace.get("__name__", "__main__"),
+        *(f.__module__ for f in functions if f.__globals__ is namespace),
+    }
+    labels: dict[str, str] = {}
+    for name, value in list(namespace.items()):
+        for function in _functions_of(value):
+            if function.__module__ in homes or name in names:
+                labels.setdefault(function.__code__.co_filename, name)
+    labels = {
+        path: Path(path).name if _is_saved_file(path) else f"the cell that defines {name}"
+        for path, name in labels.items()
+        if not is_installed(path)
+    }
+    sources = {
+        path: (name, "".join(linecache.getlines(path))) for path, name in {**labels, file: label}.items()
+    }
+    to_collect = None
+    if own_tests:
+        words = set(re.findall(r"\w+", sources[file][1]))
+        fixtures = [name for name in words if type(namespace.get(name)).__module__ == "_pytest.fixtures"]
+        to_collect = (*names, *sorted(set(fixtures) - set(names)))
+    return Cell(file, tuple(names), sources, tuple(homes), namespace, (), to_collect, sys.getrecursionlimit())
+
+
+def _is_saved_file(path: str) -> bool:
+    entry = linecache.cache.get(path)
+    is_from_host = entry is not None and len(entry) == 4 and entry[1] is None
+    return not is_from_host and Path(path).is_file()
+
+
+def _functions_of(value: Any) -> Iterator[FunctionType]:
+    if issubclass(type(value), type):
+        yield from (member for member in vars(value).values() if type(member) is FunctionType)
+    elif type(value) is FunctionType or type(value).__name__ == "_lru_cache_wrapper":
+        yield from (function for function in [inspect.unwrap(value)] if type(function) is FunctionType)
+
+
+def packed(cell: Cell, test_sources: str) -> Cell:
+    """A copy for another process, or the same cell if something that the tests need cannot be pickled."""
+    namespace = cell.namespace
+    assert isinstance(namespace, dict)
+    # A cell also leaves closed files and big tables behind, which matter only if a test names them.
+    imports = " ".join(re.findall(r"\bimport\b(?:\s*\([^)]*|.*)", test_sources))
+    asked = set(re.findall(r"[.\"'](\w+)", test_sources)) | set(
+        re.findall(r"\w+", test_sources if "*" in imports else imports)
+    )
+    values = {
+        name: namespace[name]
+        for name in cell.own_tests or cell.names
+        if _is_definition(name, namespace[name]) or name in asked or _is_small(namespace[name])
+    }
+    stream = io.BytesIO()
+    pickler = _Pickler(stream)
+    # cloudpickle gives functions that share their globals one new dict. This makes it one that we can find.
+    shared = pickler.globals_ref[id(namespace)] = {"__name__": namespace.get("__name__", "__main__")}
+    try:
+        pickler.dump((shared, values))
+    except Exception:
+        return cell
+    return cell._replace(namespace=stream.getvalue(), libraries=tuple(sorted(pickler.libraries)))
+
+
+def _is_definition(name: str, value: Any) -> bool:
+    if name == "pytestmark" or type(value).__module__.startswith("_pytest"):
+        return True
+    return any(not is_installed(function.__code__.co_filename) for function in _functions_of(value)) or (
+        isinstance(value, type) and value.__module__ == "__main__"
+    )
+
+
+def _is_small(value: Any) -> bool:
+    if type(value) in _PLAIN:
+        with suppress(Exception):
+            _Pickler(_Small()).dump(value)
+            return True
+    return False

@@ -1,0 +1,198 @@
+"""A notebook cell as the code under test, and as the home of its own tests."""
+
+import ast
+import builtins
+import inspect
+import linecache
+import pickle
+import re
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, suppress
+from pathlib import Path
+from types import CodeType, FunctionType, ModuleType
+from typing import Any
+
+import pytest
+
+from im_pytest.explain.recorder import Recorder
+from im_pytest.explain.scene import Scene
+from im_pytest.explain.testfile import RECORDER, FunctionNode, TestFile
+from im_pytest.job import CANNOT_UNPACK, Job
+from im_pytest.plugin.loading import WatchedCode, compile_tests
+from im_pytest.projects import ProjectError
+
+_MARIMO_PRIVATE = re.compile(r"_cell_[^_]+(_\w+)")  # how marimo renames a cell's _private names
+
+
+class CellCode(WatchedCode):
+    def __init__(
+        self,
+        job: Job,
+        scene: Scene,
+        watch: Callable[[], AbstractContextManager[None]],
+        patch: pytest.MonkeyPatch,
+    ) -> None:
+        super().__init__(job, scene, watch)
+        assert job.cell
+        self.cell = job.cell
+        self.job = job
+        self.patch = patch
+        self.namespace: dict[str, Any] = {}
+        scene.calls.modules.update(self.cell.homes)
+        scene.code_files.update(self.cell.sources)
+        for file, (label, text) in self.cell.sources.items():
+            scene.labels[file] = label
+            linecache.cache.setdefault(file, (len(text), None, text.splitlines(keepends=True), file))
+
+    def fill(self, module: ModuleType) -> None:
+        if isinstance(self.cell.namespace, dict):
+            self.namespace = self.cell.namespace
+        else:
+            self.namespace = self._unpack(self.cell.namespace, module)
+        module.__class__ = _window_on(
+            self.namespace, [name for name in self.cell.names if name in self.namespace]
+        )
+
+    def _unpack(self, pickled: bytes, module: ModuleType) -> dict[str, Any]:
+        sys.setrecursionlimit(self.cell.recursion_limit)
+        vars(builtins)["display"] = print  # a built-in in IPython
+        # The cell may itself have imported the project's file.
+        self.deactivate()
+        del sys.modules[self.name]
+        try:
+            namespace, values = pickle.loads(pickled)
+        except Exception as error:
+            raise ProjectError(CANNOT_UNPACK) from error
+        finally:
+            self.activate()
+        namespace.update(values)
+        return namespace  # type: ignore[no-any-return]
+
+    def collector(self, folder: Path, parent: pytest.Collector) -> pytest.Collector | None:
+        if self.cell.own_tests is None or folder != self.job.project.folder:
+            return None
+        code = self
+
+        class Tests(pytest.Module):
+            def _getobj(self) -> ModuleType:  # the way that pytest's own subclasses supply theirs
+                return code.tests()
+
+        class Folder(pytest.Directory):
+            def collect(self) -> Iterable[pytest.Collector]:
+                return [Tests.from_parent(self, path=code.job.project.tests[0])]
+
+        return Folder.from_parent(parent, path=folder)
+
+    def tests(self) -> ModuleType:
+        """The cell's tests, given code that explains its asserts. Nothing of the cell is run again."""
+        self.load()
+        tests = ModuleType("cell")
+        vars(tests).update(
+            (name, self.namespace[name]) for name in self.cell.own_tests or () if name in self.namespace
+        )
+        file = TestFile(self.cell.file, self.cell.sources[self.cell.file][1].encode())
+        self.scene.recorders[file.path] = recorder = Recorder(file, self.scene.calls)
+        self.patch.setitem(self.namespace, RECORDER, recorder)
+        test_side = set()
+        with suppress(SyntaxError):  # a host's own syntax: the tests still run, with plainer messages
+            for name, value in vars(tests).items():
+                for function in _functions_in(value):
+                    node = file.functions.get(function.__code__.co_firstlineno)
+                    if (
+                        function.__code__.co_filename == file.path
+                        and node
+                        and _is_test_side(name, value, node)
+                    ):
+                        test_side.add(name)
+                        self._instrument(function, node, file)
+        own = self.cell.homes
+        self.plain_names = frozenset(
+            name
+            for name, value in self.namespace.items()
+            if callable(value) and getattr(value, "__module__", None) in own and name not in test_side
+        )
+        return tests
+
+    def _instrument(self, function: FunctionType, node: FunctionNode, file: TestFile) -> None:
+        old = function.__code__
+        self.scene.test_lines.update(
+            (file.path, line) for line in range(old.co_firstlineno, (node.end_lineno or 0) + 1)
+        )
+        self.patch.setattr(function, "__module__", "cell")
+        compiled = compile_tests(file, self.job.pytest_explains)
+        twin = next(
+            (
+                code
+                for code in _nested(compiled)
+                if code.co_firstlineno == old.co_firstlineno and code.co_name == old.co_name
+            ),
+            None,
+        )
+        if twin is None or twin.co_freevars != old.co_freevars:
+            return
+        self.patch.setattr(function, "__code__", twin)
+        for name in [name for name in self.namespace if name.startswith("_cell_")]:
+            if (private := _MARIMO_PRIVATE.fullmatch(name)) and any(
+                name in code.co_names for code in _nested(old)
+            ):
+                self.patch.setitem(self.namespace, private[1], self.namespace[name])
+        if self.job.pytest_explains:  # what pytest's rewriting imports at the top of a file
+            self.patch.setitem(self.namespace, "@py_builtins", builtins)
+            self.patch.setitem(self.namespace, "@pytest_ar", sys.modules["_pytest.assertion.rewrite"])
+
+
+def _window_on(namespace: dict[str, Any], names: list[str]) -> type[ModuleType]:
+    """A module that shows only these names, while the functions behind them see the whole notebook's."""
+
+    class Window(ModuleType):
+        __all__ = [name for name in names if not name.startswith("_")]
+
+        def __getattr__(self, name: str) -> Any:
+            if name in names and name in namespace:
+                return namespace[name]
+            raise AttributeError(f"the cell does not define {name!r}", name=name, obj=self)
+
+        def __setattr__(self, name: str, value: Any) -> None:
+            if name.startswith("__"):
+                return super().__setattr__(name, value)
+            names.append(name)
+            namespace[name] = value
+            return None
+
+        def __delattr__(self, name: str) -> None:
+            del namespace[name]
+
+        def __dir__(self) -> list[str]:
+            return [name for name in dict.fromkeys(names) if name in namespace]
+
+        @property
+        def __dict__(self) -> dict[str, Any]:  # type: ignore[override]
+            return {name: namespace[name] for name in dir(self)}
+
+    return Window
+
+
+def _functions_in(value: Any) -> Iterator[FunctionType]:
+    for member in vars(value).values() if isinstance(value, type) else [value]:
+        function = inspect.unwrap(member) if callable(member) and not isinstance(member, type) else None
+        if isinstance(function, FunctionType):
+            yield function
+
+
+def _is_test_side(name: str, value: Any, node: FunctionNode) -> bool:
+    """A test, a fixture, or a helper that asserts and returns nothing."""
+    if isinstance(value, type):
+        return name.startswith("Test") or any(base.__name__ == "TestCase" for base in value.__mro__)
+    if name.startswith("test") or type(value).__module__.startswith("_pytest"):
+        return True
+    parts = list(ast.walk(node))
+    returns = any(isinstance(part, ast.Return | ast.Yield) and part.value for part in parts)
+    return not returns and any(isinstance(part, ast.Assert) for part in parts)
+
+
+def _nested(code: CodeType) -> Iterator[CodeType]:
+    yield code
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from _nested(constant)
