@@ -82,6 +82,7 @@ class Result:
     failure: Failure | None = None  # for a skipped or undefined test, the reason
     output: str = ""
     undefined: list[str] = field(default_factory=list)
+    uses: list[str] = field(default_factory=list)  # if it failed: the other functions that its function calls
 
     @property
     def name(self) -> str:

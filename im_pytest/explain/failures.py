@@ -1,73 +1,143 @@
 """The way in: from an exception to a Failure."""
 
 import ast
-from reprlib import repr as show
+import re
+from collections.abc import Callable
 
-from im_pytest.explain.calls import call_text
-from im_pytest.explain.places import place_at, point_at
+from im_pytest.explain.asserts import explain_assert, plain_verdict
+from im_pytest.explain.errors import during_a_test, in_the_code, in_the_tests, named
+from im_pytest.explain.names import why_missing
+from im_pytest.explain.places import parsed
 from im_pytest.explain.scene import Scene, steps_of
-from im_pytest.explain.signals import AskedForInput, HitBreakpoint
-from im_pytest.explain.testfile import span
-from im_pytest.projects import ProjectError
+from im_pytest.explain.signals import Explained
+from im_pytest.explain.subjects import Scope
+from im_pytest.explain.syntax import explain_syntax
+from im_pytest.explain.testfile import FunctionNode
+from im_pytest.explain.values import clip, error_text
+from im_pytest.projects import ProjectError, is_installed
 from im_pytest.report import Blame, Failure
+
+_DETAIL_LINES = 30
 
 
 def explain(error: BaseException, scene: Scene, function: str, pytest_explains: bool) -> Failure:
+    """Why a test failed."""
+    error = _behind(error)
+    plain = Failure(f"{function} does not pass this test ({named(error)})")
+    return _or_else(lambda: _explain(error, scene, function, pytest_explains), plain)
+
+
+def _or_else(attempt: Callable[[], Failure], plain: Failure) -> Failure:
+    """The explainers meet arbitrary objects. If one trips, the verdict and the plain facts still stand."""
+    try:
+        return attempt()
+    except Exception:
+        return plain
+
+
+def _behind(error: BaseException) -> BaseException:
+    """The worker turns a KeyboardInterrupt into a SystemExit, so that pytest goes on."""
+    return error.__cause__ if type(error) is SystemExit and error.__cause__ else error
+
+
+def _explain(error: BaseException, scene: Scene, function: str, pytest_explains: bool) -> Failure:
     steps = steps_of(error)
-    if isinstance(error, AssertionError) and not scene.code_steps(steps):
-        if pytest_explains:
-            first, _, rest = str(error).partition("\n")
-            return Failure(first, detail=rest[:2000])
-        for step in scene.test_steps(steps)[-1:]:
-            recorder = scene.recorders[step.file]
-            for node in ast.walk(recorder.file.tree):
-                match node:
-                    case ast.Assert(test=ast.Compare(left, [ast.Eq()], [right])) if node.lineno == step.line:
-                        wanted = (
-                            right.value if isinstance(right, ast.Constant) else recorder.values[span(right)]
-                        )
-                        for call in reversed(scene.calls.latest):
-                            if call.span == span(left):
-                                said = f"should return {show(wanted)} but returns {show(call.result)}"
-                                return Failure(f"{call_text(call)} {said}")
-    return _raised(error, scene, function)
-
-
-def _raised(error: BaseException, scene: Scene, subject: str) -> Failure:
-    if isinstance(error, SystemExit) and error.__cause__:
-        error = error.__cause__
-    words = {
-        AskedForInput: "waits for input()",
-        HitBreakpoint: "stops at a breakpoint()",
-        SystemExit: "calls exit()",
-    }
-    failure = Failure(f"{subject} {words.get(type(error), f'raises {type(error).__name__}: {error}')}")
-    if steps := scene.code_steps(steps_of(error)):
-        point_at(failure, steps[-1], scene)
-    else:
-        failure.blame = Blame.TESTS
-    return failure
+    own = scene.test_steps(steps)
+    scope = Scope.at(own, scene) if own else None
+    if isinstance(error, Explained):
+        return error.failure
+    is_verdict = isinstance(error, AssertionError) or type(error).__name__ == "Failed"
+    if not is_verdict or scene.code_steps(steps):
+        return during_a_test(error, steps, scope, scene, function)
+    if pytest_explains:
+        first, *rest = (
+            clip(line, 300) for line in str(error).splitlines()[:_DETAIL_LINES] or ["assert failed"]
+        )
+        return Failure(
+            first, detail="\n".join(line for line in rest if line.strip() and "-v" not in line.split())
+        )
+    return (scope and explain_assert(error, scope)) or plain_verdict(error_text(error, 600), scene)
 
 
 def explain_load(error: BaseException, scene: Scene) -> Failure:
+    """Why the student's file could not be loaded."""
     if isinstance(error, ProjectError):
         return Failure(str(error), Blame.SETUP)
-    failure = _raised(error, scene, scene.project.code.name)
-    failure.blame = Blame.CODE
-    if isinstance(error, SyntaxError) and error.filename:
-        place_at(failure, error.filename, error.lineno or 0, scene.label(error.filename))
-        if "utf-8" in str(error).lower():
-            failure.notes.append("Save the file again, as UTF-8.")
-    return failure
+    label = scene.label(scene.main_file)
+    steps = scene.code_steps(steps_of(error))
+    if (
+        isinstance(error, SyntaxError)
+        and not (error.filename or "").startswith("<string")
+        or (not steps and "null bytes" in str(error))
+    ):
+        file = getattr(error, "filename", None) or scene.main_file
+        if isinstance(error, SyntaxError | ValueError) and not is_installed(file):
+            return explain_syntax(error, file, scene.label(file))
+    if isinstance(error, OSError) and not steps:
+        return Failure(f"{label} cannot be read: {error.strerror}.", Blame.SETUP)
+    subject = label[0].upper() + label[1:] if " " in label and not label.endswith(".py") else label
+    return _or_else(
+        lambda: in_the_code(error, subject, steps, scene, loading=True),
+        Failure(f"{subject} stops with {named(error)}"),
+    )
 
 
 def explain_collection(error: BaseException, scene: Scene) -> tuple[Failure, list[str]]:
-    return _raised(error.__cause__ or error, scene, scene.project.tests[0].name), []
+    """Why a test file could not be loaded, and the names that the student has yet to define for it."""
+    if type(error).__name__ in ("CollectError", "ConftestImportFailure"):
+        error = error.__cause__ or getattr(error, "cause", error)
+    steps = steps_of(error)
+    if name := missing_name(error, scene):
+        failure = explain_undefined([name], scene)
+        failure.notes.append("The tests cannot start without it.")
+        return failure, [name]
+    own = scene.test_steps(steps)
+    if scene.code_steps(steps):
+        return explain(error, scene, scene.label(scene.main_file), False), []
+    if isinstance(error, SyntaxError) and error.filename:
+        failure = explain_syntax(error, error.filename, scene.label(error.filename))
+    else:
+        failure = in_the_tests(error, steps, scene)
+        file = scene.label(own[-1].file) if own else ", ".join(test.name for test in scene.project.tests[:3])
+        said = (
+            error_text(error, 400)
+            if type(error).__module__.startswith(("pytest", "_pytest")) or type(error).__name__ == "Failed"
+            else named(error)
+        )
+        failure.message = f"{file} cannot be loaded: {said}"
+    failure.blame = Blame.TESTS
+    return failure, []
 
 
 def missing_name(error: BaseException, scene: Scene) -> str | None:
-    return error.name if isinstance(error, AttributeError) and error.obj is scene.module else None
+    """The name, if the error is only that the test uses something that the student has not written."""
+    if scene.module is None or scene.code_steps(steps_of(error)):
+        return None
+    if isinstance(error, AttributeError) and error.obj is scene.module:
+        return error.name
+    if isinstance(error, ImportError) and error.name == scene.project.name:
+        return next(iter(re.findall(r"cannot import name '(\w+)'", str(error))), None)
+    return None
 
 
 def explain_undefined(names: list[str], scene: Scene) -> Failure:
-    return Failure(f"{' and '.join(names)} {'is' if len(names) == 1 else 'are'} not defined yet.")
+    listed = " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+    if scene.project.solution:
+        failure = Failure(f"{scene.project.code.name} does not define {listed}, which the tests require.")
+    else:
+        failure = Failure(f"{listed} {'is' if len(names) == 1 else 'are'} not defined yet.")
+    failure.notes += filter(None, (why_missing(name, scene) for name in names))
+    return failure
+
+
+def functions_used_by(function: str, scene: Scene) -> list[str]:
+    """The student's other functions that this one calls, directly or through helpers."""
+    defined = {node.name: node for node in parsed(scene.main_file).body if isinstance(node, FunctionNode)}
+    found, waiting = [function], [function]
+    while waiting:
+        home = defined.get(waiting.pop())
+        for node in ast.walk(home) if home else ():
+            if isinstance(node, ast.Name) and node.id in defined and node.id not in found:
+                found.append(node.id)
+                waiting.append(node.id)
+    return found[1:]

@@ -4,16 +4,21 @@ from __future__ import annotations
 
 import ast
 import linecache
+import warnings
+from collections.abc import Iterator
+from functools import lru_cache
 from itertools import islice
+from types import ModuleType
 from typing import TYPE_CHECKING
 
+from im_pytest.explain.testfile import Span, span
 from im_pytest.report import Excerpt, Failure
 
 if TYPE_CHECKING:
     from im_pytest.explain.scene import Scene, Step
-    from im_pytest.explain.testfile import Span
 
 LINE_WIDTH = 140
+SHOWN_VARIABLES = 6
 
 
 def source_lines(file: str) -> list[str]:
@@ -22,10 +27,24 @@ def source_lines(file: str) -> list[str]:
 
 
 def parsed(file: str) -> ast.Module:
+    return _parse("".join(source_lines(file)))
+
+
+@lru_cache(maxsize=8)
+def _parse(source: str) -> ast.Module:
     try:
-        return ast.parse("".join(source_lines(file)))
+        with warnings.catch_warnings(action="ignore"):
+            return ast.parse(source)
     except (SyntaxError, ValueError, RecursionError):
         return ast.Module([], [])
+
+
+def own_nodes(home: ast.AST) -> Iterator[ast.AST]:
+    """Everything in a function or module, short of the functions and classes inside it."""
+    for node in ast.iter_child_nodes(home):
+        yield node
+        if not isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef | ast.Lambda):
+            yield from own_nodes(node)
 
 
 def position(step: Step) -> Span | None:
@@ -74,3 +93,46 @@ def enclosing_loop(file: str, line: int) -> int | None:
     ]
     whiles = [loop.lineno for loop in loops if isinstance(loop, ast.While)]
     return max(whiles) if whiles else min((loop.lineno for loop in loops), default=None)
+
+
+def node_at(step: Step, starting: type[ast.AST] | None = None) -> ast.AST | None:
+    """The expression or statement that was being run, or else one of a kind that starts where it does."""
+    stretch = position(step)
+    found = None
+    for node in ast.walk(parsed(step.file)) if stretch else ():
+        if isinstance(node, ast.expr | ast.stmt) and stretch:
+            is_it = (
+                span(node) == stretch
+                if starting is None
+                else isinstance(node, starting) and span(node)[::2] == stretch[::2]
+            )
+            found = node if is_it else found
+    return found
+
+
+def variables_at(step: Step) -> dict[str, str]:
+    """The values of the variables that a line reads, from left to right."""
+    from im_pytest.explain.values import attributes, show
+
+    frame, found = step.frame, {}
+    nodes = [
+        node
+        for node in ast.walk(parsed(step.file))
+        if isinstance(node, ast.Name | ast.Attribute) and node.lineno == step.line
+    ]
+    known = {**frame.f_globals, **frame.f_locals}
+    if frame.f_code.co_name.startswith("<") and frame.f_back:  # a comprehension, before Python 3.12
+        known = {**frame.f_back.f_locals, **known}
+    for node in sorted(nodes, key=lambda node: node.col_offset):
+        name, space = ast.unparse(node), known
+        if isinstance(node, ast.Attribute):
+            space = attributes(known.get("self")) if name == f"self.{node.attr}" else {}
+        key = name.removeprefix("self.")
+        if (
+            key in space
+            and name != "self"
+            and not callable(space[key])
+            and not isinstance(space[key], ModuleType)
+        ):
+            found[name] = space[key]
+    return {name: show(value, 60) for name, value in islice(found.items(), SHOWN_VARIABLES)}

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from types import FrameType, ModuleType
 from typing import NamedTuple
 
-from im_pytest.explain.recorder import Calls, Recorder
+from im_pytest.explain.recorder import COPIED_PER_TEST, Calls, Recorder
 from im_pytest.projects import Project, is_installed
 
 
@@ -43,12 +43,19 @@ class Scene:
     def __init__(self, project: Project) -> None:
         self.project = project
         self.module: ModuleType | None = None
+        self.main_file = str(project.code)
         self.code_files = {str(project.code)}
         self.recorders: dict[str, Recorder] = {}  # by test file
         self.calls = Calls(project.name)
         self.labels: dict[str, str] = {}  # for a notebook's cells, whose file names mean nothing
         self.test_lines: set[tuple[str, int]] = set()  # in a cell that holds both code and tests
         self.output = ""  # what the failed test printed
+
+    def begin_test(self) -> None:
+        self.calls.latest.clear()
+        self.calls.allowance, self.calls.in_test = COPIED_PER_TEST, False
+        for recorder in self.recorders.values():
+            recorder.begin_test()
 
     def add_helper(self, name: str, file: str) -> None:
         """A module of the student's own that their code imported."""

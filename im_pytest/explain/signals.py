@@ -1,4 +1,9 @@
-"""Exceptions that the checker raises inside the student's code."""
+"""Exceptions that the checker itself raises in a test or in the student's code."""
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from im_pytest.report import Failure
 
 
 class AskedForInput(OSError):
@@ -7,3 +12,11 @@ class AskedForInput(OSError):
 
 class HitBreakpoint(BaseException):
     pass
+
+
+class Explained(AssertionError):
+    """A failure that comes with its own explanation."""
+
+    def __init__(self, failure: "Failure") -> None:
+        super().__init__("\n".join(filter(None, [failure.message, failure.detail, *failure.notes])))
+        self.failure = failure

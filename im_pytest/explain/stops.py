@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from im_pytest.explain.places import enclosing_loop, place_at
@@ -18,11 +19,13 @@ _DUMP_LINE = re.compile(r'File "(.*)", line (\d+) in ')
 def whereabouts(steps: list[Step], scene: Scene) -> Failure:
     """In the worker: where the code is. The supervisor, which knows why it stops, adds the message."""
     from im_pytest.explain.calls import running_call
-    from im_pytest.explain.places import point_at
+    from im_pytest.explain.places import point_at, variables_at
 
     failure = Failure("", call=running_call(scene))
     if inside := scene.code_steps(steps):
         point_at(failure, inside[-1], scene, mark=False)
+        with suppress(Exception):
+            failure.variables = variables_at(inside[-1])
         if loop := next(
             filter(None, (enclosing_loop(step.file, step.line) for step in reversed(inside))), None
         ):

@@ -4,8 +4,10 @@ Only the test file is changed. The student's code runs as it is, at full speed.
 """
 
 import ast
+import re
 from functools import cached_property, lru_cache
 from types import CodeType
+from typing import TypeGuard
 
 RECORDER = "@recorder"  # a global that no test can name or clash with
 
@@ -18,11 +20,10 @@ def span(node: ast.expr | ast.stmt) -> Span:
     return node.lineno, node.end_lineno, node.col_offset, node.end_col_offset
 
 
-def is_unittest_assert(node: ast.AST) -> bool:
-    return (
-        isinstance(node, ast.Call)
-        and isinstance(node.func, ast.Attribute)
-        and node.func.attr.startswith("assert")
+def is_assert_call(node: ast.AST) -> TypeGuard[ast.Call]:
+    """self.assertEqual(...), assert_allclose(...) and their kind."""
+    return isinstance(node, ast.Call) and getattr(node.func, "attr", getattr(node.func, "id", "")).startswith(
+        "assert"
     )
 
 
@@ -31,6 +32,7 @@ class _Instrument(ast.NodeTransformer):
 
     def __init__(self) -> None:
         self.asserting = False
+        self.items: set[ast.expr] = set()
 
     def ask(self, method: str, at: ast.expr | ast.stmt, *arguments: ast.expr) -> ast.expr:
         here = {"lineno": at.lineno, "col_offset": at.col_offset}
@@ -39,14 +41,16 @@ class _Instrument(ast.NodeTransformer):
         return ast.Call(function, [ast.Constant(span(at), **here), *arguments], [], **here)  # type: ignore[arg-type]
 
     def visit(self, node: ast.AST) -> ast.AST:
-        if isinstance(node, ast.Constant | ast.JoinedStr | ast.pattern | ast.expr_context | ast.arg):
+        if isinstance(node, ast.Constant | ast.pattern | ast.expr_context | ast.arg):
             return node
+        if isinstance(node, ast.JoinedStr):  # Python 3.11 gives the parts of an f-string no true positions
+            return self.ask("saw", node, node) if self.asserting else node
         if isinstance(node, ast.Assert):
             self.asserting = True
             node.test = self.visit(node.test)  # type: ignore[assignment]
             self.asserting = False
             return [node, ast.copy_location(ast.Expr(self.ask("passed", node)), node)]  # type: ignore[return-value]
-        if isinstance(node, ast.Expr) and is_unittest_assert(node.value):
+        if isinstance(node, ast.Expr) and is_assert_call(node.value):
             self.asserting = True
             self.generic_visit(node)
             self.asserting = False
@@ -54,11 +58,22 @@ class _Instrument(ast.NodeTransformer):
         if isinstance(node, ast.AnnAssign) and node.value:  # an annotation is left as it was written
             node.value = self.visit(node.value)  # type: ignore[assignment]
             return node
-        self.generic_visit(node)
+        is_member = False
+        match node:
+            case ast.Call(ast.Attribute(ast.Name("module"))):
+                is_member = True
+            case ast.Call(ast.Name("all"), [ast.ListComp() as items]) if self.asserting:
+                self.items.add(items.elt)
         if isinstance(node, ast.Call):
-            node.func = self.ask("callee", node, node.func)
+            # The function itself is not recorded: it is never the value in question.
+            callee, node.func = node.func, ast.Constant(None)
+            self.generic_visit(node)
+            visit = self.generic_visit if isinstance(callee, ast.Name | ast.Attribute) else self.visit
+            node.func = self.ask("member" if is_member else "callee", node, visit(callee))  # type: ignore[arg-type]
+        else:
+            self.generic_visit(node)
         if self.asserting and isinstance(node, ast.expr) and _has_value(node):
-            return self.ask("saw", node, node)
+            return self.ask("saw_item" if node in self.items else "saw", node, node)
         return node
 
 
@@ -80,6 +95,28 @@ class TestFile:
     @cached_property
     def tree(self) -> ast.Module:
         return ast.parse(self.source, self.path)
+
+    @cached_property
+    def words(self) -> frozenset[str]:
+        return frozenset(re.findall(r"\w+", self.source.decode(errors="replace")))
+
+    @cached_property
+    def may_hold_values(self) -> bool:
+        """Not for tests that watch objects being freed."""
+        return self.words.isdisjoint({"weakref", "gc", "getrefcount", "__del__", "del"})
+
+    @cached_property
+    def expressions(self) -> dict[Span, ast.expr]:
+        found: dict[Span, ast.expr] = {}
+        for node in ast.walk(self.tree):
+            if isinstance(node, ast.expr):
+                found.setdefault(span(node), node)
+        return found
+
+    @staticmethod
+    def span_of(node: ast.expr) -> Span:
+        """A node that an explainer has made up matches nothing."""
+        return span(node) if hasattr(node, "col_offset") else (0, 0, 0, 0)
 
     @cached_property
     def recording(self) -> CodeType:

@@ -218,6 +218,7 @@ class Events:
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_call(self) -> Generator[None]:
         __tracebackhide__ = True
+        self.scene.calls.in_test = True
         try:
             return (yield)
         except (KeyboardInterrupt, pytest.exit.Exception) as error:  # pytest would end the whole run

@@ -67,6 +67,7 @@ class WatchedCode(Code):
     def __init__(self, job: Job, scene: Scene, watch: Callable[[], AbstractContextManager[None]]) -> None:
         super().__init__(job.project.name, job.project.code, job.project.solution)
         self.scene = scene
+        scene.main_file = job.cell.file if job.cell else str(self.path)
         self.watch = watch
 
     def execute(self, module: ModuleType) -> None:

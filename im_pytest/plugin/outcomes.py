@@ -48,7 +48,7 @@ class Outcomes:
     def begin_test(self, item: pytest.Item) -> None:
         self.item, self.reports = item, []
         self.add(Result(item.nodeid, self.results[item.nodeid].function))  # a rerun starts afresh
-        self.scene.calls.begin_test()
+        self.scene.begin_test()
         self.screen.take()
 
     def make_report(self, item: pytest.Item, call: pytest.CallInfo[None]) -> pytest.TestReport | None:
@@ -100,7 +100,7 @@ class Outcomes:
     def failed(
         self, item: pytest.Item, result: Result, report: pytest.TestReport, error: BaseException | None
     ) -> None:
-        from im_pytest.explain.failures import explain, missing_name
+        from im_pytest.explain.failures import explain, functions_used_by, missing_name
 
         result.status = Status.FAILED if report.when == "call" and not _is_stop(error) else Status.ERROR
         if self.load_failure:
@@ -115,6 +115,7 @@ class Outcomes:
             self.send("failing", result.to_dict())
             self.scene.output = result.output
             result.failure = explain(error, self.scene, result.function, self.job.pytest_explains)
+            result.uses = functions_used_by(result.function, self.scene)
             result.failure.hints += marked_names(item, "hint")
             self.send("start", item.nodeid, self.job.test_seconds)  # for what is left of it
 

@@ -164,6 +164,12 @@ def _findings(tests: list[Result]) -> list[Finding]:
 def _next_up(rows: list[Row]) -> Row | None:
     """The function to work on: a wrong one that the student can fix, before one that is not written."""
     wrong = [row for row in rows if row.failures]
-    wrong.sort(key=lambda row: row.failures[0].failure.blame is not Blame.CODE)
+    names = {row.name for row in wrong}
+    wrong.sort(
+        key=lambda row: (
+            row.failures[0].failure.blame is not Blame.CODE,
+            bool(names & {*row.failures[0].test.uses}),
+        )
+    )
     unwritten = [row for row in rows if row.status is Status.UNDEFINED]
     return next(iter(wrong + unwritten), None)

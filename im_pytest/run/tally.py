@@ -138,11 +138,25 @@ class Tally:
         report.undefined = list(
             dict.fromkeys(report.undefined + [name for test in report.tests for name in test.undefined])
         )
+        _point_to_root_causes(report)
         if report.finished and not report.tests and not report.problem:
             names = ", ".join(test.name for test in self.job.project.tests)
             advice = ["A test is a function whose name starts with test_."]
             report.problem = Failure(f"There are no tests in {names}.", Blame.TESTS, notes=advice)
         return report
+
+
+def _point_to_root_causes(report: Report) -> None:
+    """Where a failing function calls another that fails its own tests, that one is the place to start."""
+    failing = {group.name: group.broken for group in report.groups if group.broken}
+    uses = {name: {used for test in tests for used in test.uses} for name, tests in failing.items()}
+    for name, tests in failing.items():
+        roots = [used for used in failing if used in uses[name] and not uses[used] & failing.keys()]
+        for test in tests if roots else ():
+            if test.failure and test.failure.blame is Blame.CODE:
+                test.failure.notes.insert(
+                    0, f"{name} uses {roots[0]}, which fails its own tests. Fix {roots[0]} first."
+                )
 
 
 _KINDS = "idle collected loading loaded start print failing result problem note stopping interrupted finished"
