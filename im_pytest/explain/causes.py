@@ -84,10 +84,7 @@ def _returns_nothing(evidence: Evidence) -> str | None:
         and printed.splitlines()[-1].strip()
         in (show(evidence.expected, 2000), evidence.expected if isinstance(evidence.expected, str) else None)
     ):
-        return (
-            f"It prints that {noun_for(evidence.expected).replace('True or False', 'value')}. "
-            f"Use return in place of print{where}."
-        )
+        return f"It prints that {noun_for(evidence.expected)}. Use return in place of print{where}."
     giving = [node for node in returns if node.value and not is_none(node.value)]
     if len(giving) == 1 and not can_end(function.body) and (method := gives_none(giving[0].value, nodes)):
         if method.id == "print":

@@ -87,8 +87,10 @@ def _and_or(test: ast.expr, scope: Scope, should_hold: bool) -> Claim | None:
         wrong = (part for part in ran if _truthy(scope.value(part)) is (not should_hold))
         return claim(next(wrong, ran[-1]), scope, should_hold)
     first, *others = (claim(part, scope, should_hold) for part in test.values)
-    choices = [one.wanted or show(one.expected) for one in [first, *others] if one.subject == first.subject]
-    return first._replace(wanted=" or ".join(choices)) if len(choices) > 1 else first
+    choices = [
+        one.wanted or show(one.expected) for one in [first, *others] if one.subject.text == first.subject.text
+    ]
+    return first._replace(wanted=" or ".join(choices), expected=Unknown) if len(choices) > 1 else first
 
 
 def _comparison(test: ast.expr, scope: Scope, should_hold: bool) -> Claim | None:

@@ -9,7 +9,7 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from im_pytest.explain.recorder import ATOMS
-from im_pytest.explain.values import Path, TooSlow, attributes, is_approx, kind_of, patience, show
+from im_pytest.explain.values import WITH_KEY, Path, TooSlow, attributes, is_approx, kind_of, patience, show
 from im_pytest.report import count
 
 Same = Callable[[Any, Any], bool]
@@ -94,12 +94,12 @@ def listed(items: Iterable[Any], total: int) -> str:
     return " and ".join(filter(None, [", ".join(first[:-1]), *first[-1:]]))
 
 
-def _missing_and_extra(missing: list[Any], extra: list[Any], what: str = "") -> str:
-    said = []
-    for items, words in ((missing, ("is missing", "are missing")), (extra, ("should not be there",) * 2)):
-        if items:
-            lead = f"The {what}{'s' * (len(items) > 1)} " if what else ""
-            said.append(f"{lead}{listed(items, len(items))} {words[len(items) > 1]}.")
+def _missing_and_extra(missing: list[Any], extra: list[Any], what: str = "item") -> str:
+    said = [
+        f"{label} {what}{'s' * (len(items) > 1)}: {listed(items, len(items))}."
+        for label, items in (("Missing", missing), ("Extra", extra))
+        if items
+    ]
     return " ".join(said)
 
 
@@ -153,7 +153,7 @@ def _text(wanted: Any, got: Any, same: Same) -> Difference | None:
         longer = max(wanted, got, key=len)
         rest = _character(longer, at) if len(longer) == at + 1 else show(longer[at:], 40)
         rest += " (whitespace)" if len(longer) > at + 1 and longer[at:].isspace() else ""
-        note = f"It has {rest} too much at the end." if longer is got else f"It lacks {rest} at the end."
+        note = f"It should not have {rest} at the end." if longer is got else f"It lacks {rest} at the end."
     else:
         note = (
             f"They first differ at {place}: "
@@ -176,22 +176,23 @@ def _sequences(wanted: Any, got: Any, same: Same) -> Difference | Inside | None:
         at = first_mismatch(wanted, got)
     else:
         at = next((index for index in range(shorter) if not same(wanted[index], got[index])), shorter)
-    sizes = (
-        f"It has {count(len(got), 'item')}, and should have {len(wanted):,}."
-        if len(wanted) != len(got)
-        else ""
-    )
+    sizes = f"It has {count(len(got), 'item')} instead of {len(wanted):,}." if len(wanted) != len(got) else ""
     if not got or not wanted:
         return Difference("", (at,), (at,))
     if same is equal and (surplus := _surplus(wanted, got)):
         missing, extra = surplus
         if not missing and not extra:
-            order = "in reverse order" if list(wanted) == list(got)[::-1] else "in the wrong order"
-            return Difference(f"The items are right, but {order}, from index {at:,} on.", (at,), (at,))
+            is_reversed = list(wanted) == list(got)[::-1]
+            order = (
+                "in reverse order"
+                if is_reversed
+                else "in the wrong order" + (f" from index {at:,} on" if at else "")
+            )
+            return Difference(f"The items are right, but {order}.", (at,), (at,))
         if not missing or not extra:
             is_repeat = extra and all(any(equal(item, other) for other in wanted) for item in extra[:4])
             note = (
-                f"It has {listed(extra, len(extra))} too often."
+                f"Too many of: {listed(extra, len(extra))}."
                 if is_repeat
                 else _missing_and_extra(missing, extra)
             )
@@ -233,8 +234,9 @@ def _collections(wanted: Any, got: Any, same: Same) -> Difference | Inside | Non
     if not are_dicts and len(missing) + len(extra) < 1000:
         missing, extra = sorted(missing, key=show), sorted(extra, key=show)
     if missing or extra:
-        note = _missing_and_extra(missing, extra, "key" if are_dicts else "")
-        return Difference(note, tuple(missing[:1]) or None, tuple(extra[:1]) or None)
+        note = _missing_and_extra(missing, extra, "key" if are_dicts else "item")
+        marks = [(keys[0], *[WITH_KEY] * are_dicts) if keys else None for keys in (missing, extra)]
+        return Difference(note, *marks)
     for key in wanted if are_dicts else ():
         if not same(wanted[key], got[key]):
             return Inside(key, next(own for own in got if own is key or equal(own, key)))

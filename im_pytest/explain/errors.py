@@ -109,7 +109,7 @@ def during_a_test(
 
 
 def _from_frame(step: Step) -> str:
-    """A call that the test did not make itself, as through map(). Only if its arguments cannot have changed."""
+    """A call that the test did not make itself, as through map(), if its arguments cannot have changed."""
     code = step.frame.f_code
     names = code.co_varnames[: code.co_argcount]
     values = [step.frame.f_locals.get(name, Unknown) for name in names]

@@ -11,7 +11,7 @@ from im_pytest.report import Failure
 
 
 def expected_error(scope: Scope) -> tuple[str, ast.Call, ast.stmt] | None:
-    """If the test is in or at a pytest.raises or assertRaises: what should be raised, that call, its statement."""
+    """In a pytest.raises or assertRaises: what should be raised, that call, and its statement."""
     line = scope.steps[-1].line
     for node in ast.walk(scope.function or scope.recorder.file.tree):
         if isinstance(node, ast.With | ast.Expr) and node.lineno <= line <= (node.end_lineno or 0):

@@ -217,7 +217,13 @@ class Scope:
         return None
 
     def _named(self, node: ast.Name) -> Subject | None:
-        value = self.value(node)
+        # Further up, a name that is set again later held something else than it does now.
+        is_current = (
+            span(node) in self.values
+            or not self.function
+            or len(list(bindings_in(self.function, node.id))) < 2
+        )
+        value = self.value(node) if is_current else Unknown
         handled = self._object(value, node.id)
         if handled and handled.call and (handled.call.changed or handled.call.receiver is not None):
             return handled
@@ -244,7 +250,7 @@ class Scope:
             ]
             # In result = result.strip(), the name on the right is an earlier one.
             above = [binding for binding in above if all(part is not name for part in ast.walk(binding[1]))]
-            for rank, (_, source, steps) in enumerate(above):
+            for rank, (_, source, steps) in enumerate(above[:1] if value is Unknown else above):
                 if (subject := self._unpacked(source, steps, value)) and (
                     subject.verb == "return" or rank == 0
                 ):

@@ -21,6 +21,8 @@ PATIENCE_SECONDS = 0.25
 
 Path = tuple[Any, ...]  # keys and indexes into a value; for text, a slice comes last
 
+WITH_KEY = object()  # ends a path into a dict when the key itself is what differs
+
 _OPEN, _CLOSE = "\x00", "\x01"  # around the marked part, until it becomes an Excerpt
 _BRACKETS: dict[type, str] = {list: "[]", tuple: "()", dict: "{}", set: "{}", frozenset: "{}", deque: "[]"}
 _NOISE = re.compile(r" at 0x[0-9a-fA-F]+|\w+\.<locals>\.")
@@ -94,7 +96,9 @@ def kind_of(kind: type) -> str:
 
 
 def noun_for(value: Any) -> str:
-    return kind_of(type(value)).removeprefix("an ").removeprefix("a ").partition(" (")[0]
+    if isinstance(value, int | float):
+        return "value" if isinstance(value, bool) else "number"
+    return kind_of(type(value)).removeprefix("an ").removeprefix("a ")
 
 
 def is_approx(value: Any) -> bool:
@@ -123,7 +127,7 @@ def clip(text: str, width: int) -> str:
 
 
 def _write(value: Any, room: int, focus: Path | None, inside: frozenset[int]) -> str:
-    if focus == ():
+    if focus == () or (focus and focus[0] is WITH_KEY):
         return _OPEN + _write(value, room, None, inside) + _CLOSE
     value = held(value)
     kind = type(value)
@@ -198,6 +202,8 @@ def _container(value: Any, base: Any, room: int, focus: Path | None, inside: fro
             part = label + _write(
                 base.__getitem__(value, item) if base is dict else item, share - 4, here, inside
             )
+            if here and here[0] is WITH_KEY:
+                part = f"{_OPEN}{label}{_write(base.__getitem__(value, item), 30, None, inside)}{_CLOSE}"
             left -= len(part) + 2
             if left < 0 and written and (at is None or index > at or first < at - 2):
                 break
