@@ -9,9 +9,11 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from im_pytest.explain.names import assignment_line, hidden_builtin, nearest, why_missing
-from im_pytest.explain.places import node_at
+from im_pytest.explain.places import node_at, parsed
 from im_pytest.explain.recorder import Unknown
+from im_pytest.explain.returns import gives_none
 from im_pytest.explain.scene import Scene, Step
+from im_pytest.explain.stock_advice import BY_MESSAGE
 from im_pytest.explain.values import attributes, kind_of, noun_for, show
 from im_pytest.report import count
 
@@ -58,7 +60,7 @@ def advice(crash: Crash) -> str | None:
     for kind, advise in _ADVISERS:
         if isinstance(crash.error, kind) and (sentence := advise(crash)):
             return sentence
-    for kind, pattern, sentence in _BY_MESSAGE:
+    for kind, pattern, sentence in BY_MESSAGE:
         if isinstance(crash.error, kind) and (found := re.search(pattern, crash.said)):
             return sentence.format(*(_a(word) for word in found.groups()))
     if isinstance(crash.node, ast.Raise):
@@ -82,7 +84,69 @@ def _index(crash: Crash) -> str | None:
             return f"{name} is empty, so there is nothing in it to take."
         size = count(len(items), "character" if isinstance(items, str) else "item")
         asked = f", but the code asks for index {index}" if type(index) is int else ""
-        return f"{name} has {size}, so its last index is {len(items) - 1}{asked}."
+        shrinks = (
+            f" It gets shorter on line {line} while the loop runs." if (line := _shrinks(crash, name)) else ""
+        )
+        return f"{name} has {size}, so its last index is {len(items) - 1}{asked}.{shrinks}"
+    return None
+
+
+def _shrinks(crash: Crash, name: str) -> int | None:
+    """The line that takes items out of a list, inside a for loop whose range was fixed beforehand."""
+    for loop in ast.walk(parsed(crash.step.file)):
+        if isinstance(loop, ast.For) and loop.lineno <= crash.step.line <= (loop.end_lineno or 0):
+            for node in ast.walk(loop):
+                if isinstance(node, ast.Call | ast.Delete) and ast.unparse(node).startswith(
+                    (f"{name}.pop(", f"{name}.remove(", f"del {name}[")
+                ):
+                    return node.lineno
+    return None
+
+
+def _wrong_kind(crash: Crash) -> str | None:
+    """The slips behind the commonest TypeErrors."""
+    node = crash.node
+    if (
+        isinstance(node, ast.AugAssign)
+        and type(crash.value(node.target)) is list
+        and "not iterable" in crash.said
+    ):
+        return (
+            "+= joins two lists. "
+            f"To add one item, write {ast.unparse(node.target)}.append({ast.unparse(node.value)})."
+        )
+    match node:
+        case ast.For(iter=items) if type(crash.value(items)) is int and "not iterable" in crash.said:
+            return (
+                "A for loop cannot go through a number. "
+                f"To count up to it, write range({ast.unparse(items)})."
+            )
+        case ast.Call(ast.Name("range"), [items]) if type(crash.value(items)) in (list, tuple, str):
+            return f"range() needs a number. For the indexes, write range(len({ast.unparse(items)}))."
+    line = [
+        part for part in ast.walk(parsed(crash.step.file)) if getattr(part, "lineno", 0) == crash.step.line
+    ]
+    called = {part.func for part in line if isinstance(part, ast.Call)}
+    for name in (part for part in line if isinstance(part, ast.Name) and part not in called):
+        value = crash.value(name)
+        if (
+            inspect.isroutine(value)
+            and re.search("function|method", crash.said)
+            and value.__name__ != name.id
+        ):
+            return (
+                f"{name.id} holds the function {value.__name__} itself. "
+                f"Is () missing where {name.id} gets its value?"
+            )
+        if (
+            value is Unknown
+            and name.id in ("list", "str", "dict", "tuple")
+            and re.search(r"'type'|type '", crash.said)
+        ):
+            near = nearest(name.id, crash.step.frame.f_locals, 0.6)
+            return f"{name.id} is Python's name for a kind of value, not a variable here." + (
+                f" Did you mean {near}?" if near else ""
+            )
     return None
 
 
@@ -146,7 +210,8 @@ def _name(crash: Crash) -> str | None:
         node_at(crash.step, ast.Attribute) or ast.Pass()
     ):
         return f"Put import {name} at the top of the file."
-    if len(name) > 3 and (near := nearest(name, dir(builtins), 0.85)):
+    is_called = node_at(crash.step, ast.Call) is not None and not node_at(crash.step, ast.Attribute)
+    if is_called and (near := nearest(name, dir(builtins), 0.8)):
         return f"Nothing is called {name} here. Did you mean {near}?"
     return f"Nothing is called {name} here. Give it a value or a def before this line, or check its spelling."
 
@@ -157,7 +222,11 @@ def _attribute(crash: Crash) -> str | None:
     if not name:
         return None
     written = ast.unparse(node.value) if isinstance(node, ast.Attribute) else "The value"
+    if inspect.isroutine(owner):
+        return f"{written} is a function. To call it, put () after its name."
     if owner is None and "NoneType" in crash.said:
+        if isinstance(node, ast.Attribute) and (method := gives_none(node.value, [])):
+            return f"{method.id}() gives None, so nothing can follow it. Call it on a line of its own."
         return f"{written} is None here, so it has no .{name}. Look at where it gets its value."
     if type(owner).__module__ in crash.scene.calls.modules and (
         why := why_missing(name, crash.scene, type(owner).__name__)
@@ -221,102 +290,6 @@ _ADVISERS: tuple[tuple[type[BaseException], Callable[[Crash], str | None]], ...]
     (NameError, _name),
     (AttributeError, _attribute),
     (TypeError, _call),
+    (TypeError, _wrong_kind),
     (ValueError, _removal),
-)
-
-# Each group in a pattern is the name of a type.
-_BY_MESSAGE: tuple[tuple[type[BaseException], str, str], ...] = (
-    (IndexError, "pop from empty", "The list is already empty, so there is nothing to pop."),
-    (
-        IndexError,
-        "",
-        "The code asks for a position past the end. Indexes start at 0, so the last is the length minus 1.",
-    ),
-    (ZeroDivisionError, "", "The number that it divides by is 0 here. Deal with that case before dividing."),
-    (
-        TypeError,
-        r"unsupported operand type\(s\) for .*: '(\w+)' and '(\w+)'",
-        "Python cannot combine {0} and {1} in this way.",
-    ),
-    (
-        TypeError,
-        r"can only concatenate (\w+) \(not \"(\w+)\"\)",
-        "+ can join {0} only to another one, not to {1}.",
-    ),
-    (
-        TypeError,
-        r"not supported between instances of '(\w+)' and '(\w+)'",
-        "Python cannot compare {0} with {1}.",
-    ),
-    (
-        TypeError,
-        r"cannot unpack non-iterable (\w+)",
-        "There are several names to fill, but only {0} to fill them from.",
-    ),
-    (
-        TypeError,
-        r"'(\w+)' (?:object )?is not iterable",
-        "This needs something with items, such as a list, but gets {0}.",
-    ),
-    (TypeError, r"'(\w+)' object is not subscriptable", "[ ] is used on {0}, which has no numbered items."),
-    (TypeError, r"object of type '(\w+)' has no len", "len() is given {0}, which has no length."),
-    (
-        TypeError,
-        r"'(\w+)' object does(?: not|n't) support item",
-        "The code changes part of {0}, which cannot be changed. Build a new one.",
-    ),
-    (
-        TypeError,
-        r"indices must be integers.*not '?float",
-        "An index must be a whole number. Divide with // in place of /.",
-    ),
-    (
-        TypeError,
-        r"indices must be integers.*not '?(\w+)",
-        "An index must be a whole number, but this one is {0}.",
-    ),
-    (
-        TypeError,
-        r"'(\w+)' object cannot be interpreted as an integer",
-        "This needs a whole number but gets {0}.",
-    ),
-    (TypeError, r"unhashable type: '(\w+)'", "A key of a dictionary, or an item of a set, cannot be {0}."),
-    (TypeError, r"'(\w+)' object is not callable", "There is ( ) after {0}, which is not a function."),
-    (
-        TypeError,
-        r"expected str instance, (\w+) found",
-        "join() needs strings but gets {0}. Use str() on each item.",
-    ),
-    (TypeError, "", "A value on this line is of another kind than the code expects."),
-    (
-        ValueError,
-        "invalid literal for int|could not convert string",
-        "That text is not a number, so it cannot be turned into one.",
-    ),
-    (ValueError, "values to unpack", "The number of names on the left differs from the number of values."),
-    (
-        RuntimeError,
-        "changed size during iteration",
-        "The loop adds or removes items in what it loops over. Loop over a copy.",
-    ),
-    (
-        FileNotFoundError,
-        "",
-        "There is no such file in the working folder. Check its name, and where it is saved.",
-    ),
-    (
-        ModuleNotFoundError,
-        "",
-        "That module is not installed, and there is no such file here. Check its spelling.",
-    ),
-    (ImportError, "", "That module has nothing of this name. Check its spelling."),
-    (
-        UnicodeDecodeError,
-        "",
-        "The file is not in the encoding it is read with. Give open() the right encoding=.",
-    ),
-    (AssertionError, "", "The assert on this line of your own code does not hold."),
-    (MemoryError, "", "It asks for more memory than there is."),
-    (StopIteration, "", "next() is called when there are no items left."),
-    (OverflowError, "", "The number has become too large."),
 )

@@ -2,6 +2,7 @@
 
 import ast
 import inspect
+import re
 from typing import Any, NamedTuple
 
 from im_pytest.explain.calls import call_text, function_name
@@ -21,7 +22,7 @@ class Evidence(NamedTuple):
     call: Call
     subject: Subject | None = None
     expected: Any = Unknown
-    got: Any = Unknown
+    got: Any = Unknown  # or the exception
 
     @property
     def name(self) -> str:
@@ -142,11 +143,69 @@ def _loop_runs_once(evidence: Evidence) -> str | None:
             inside = list(own_nodes(loop))
             last = max((node.lineno for node in inside if isinstance(node, ast.Return)), default=0)
             is_reached = all(node.lineno > loop.lineno for node in returns)
-            if last and is_reached and not any(isinstance(node, ast.Continue | ast.Break) for node in inside):
+            if (
+                last
+                and is_reached
+                and not any(
+                    isinstance(node, ast.Continue | ast.Break | ast.For | ast.While) for node in inside
+                )
+            ):
                 return (
                     f"The loop on line {loop.lineno} never gets to a second round: "
                     f"the return on line {last} is inside it."
                 )
+    return None
+
+
+def _empty_argument(evidence: Evidence) -> str | None:
+    function, call = evidence.function, evidence.call
+    if function is None or call.keywords or call.receiver is not None:
+        return None
+    nodes = list(own_nodes(function))
+    for arg, value in zip(function.args.args, call.before, strict=False):
+        name = arg.arg
+        is_set_again = any(
+            isinstance(node, ast.Name) and node.id == name and isinstance(node.ctx, ast.Store)
+            for node in nodes
+        )
+        if type(value) not in (list, tuple, str) or value or is_set_again:
+            continue
+        tests = {
+            ast.unparse(node): node.lineno
+            for node in nodes
+            if isinstance(node, ast.Compare | ast.BoolOp | ast.UnaryOp)
+        }
+        is_caught = any(
+            re.fullmatch(
+                rf"not {name}|len\({name}\) (== 0|< 1)|{name} (==|is|!=) {re.escape(repr(value))}", test
+            )
+            for test in tests
+        )
+        for other in () if is_caught else ("[]", "()"):
+            if line := tests.get(f"{name} == {other} or {value!r}"):
+                return (
+                    f"{name} == {other} or {value!r} on line {line} never compares {name} with {value!r}. "
+                    f"To catch both, test len({name}) == 0."
+                )
+            if line := tests.get(f"{name} == {other}"):
+                return (
+                    f"{value!r} is not equal to {other}, so the check on line {line} misses it. "
+                    f"To catch both, test len({name}) == 0."
+                )
+        over_it = (name, f"enumerate({name})", f"range(len({name}))", f"range(0, len({name}))")
+        loop = next(
+            (node for node in nodes if isinstance(node, ast.For) and ast.unparse(node.iter) in over_it), None
+        )
+        grows = any(
+            ast.unparse(node).startswith((f"{name}.append", f"{name}.insert", f"{name}.extend"))
+            for node in nodes
+            if isinstance(node, ast.Call)
+        )
+        fell_through = (
+            call.result is None and evidence.is_result or isinstance(evidence.got, UnboundLocalError)
+        )
+        if loop and fell_through and not grows and not is_caught:
+            return f"{name} is empty here, so the loop on line {loop.lineno} never runs."
     return None
 
 
@@ -237,6 +296,7 @@ def _shared_default(evidence: Evidence) -> str | None:
 _DIAGNOSES = (
     _defined_twice,
     _returns_nothing,
+    _empty_argument,
     _loop_runs_once,
     _returns_instead,
     _changes_its_argument,

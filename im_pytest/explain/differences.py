@@ -192,7 +192,7 @@ def _sequences(wanted: Any, got: Any, same: Same) -> Difference | Inside | None:
         if not missing or not extra:
             is_repeat = extra and all(any(equal(item, other) for other in wanted) for item in extra[:4])
             note = (
-                f"Too many of: {listed(extra, len(extra))}."
+                f"There too often: {listed(extra, len(extra))}."
                 if is_repeat
                 else _missing_and_extra(missing, extra)
             )

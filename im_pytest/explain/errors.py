@@ -104,7 +104,7 @@ def during_a_test(
         return in_the_tests(error, steps, scene)
     if call:
         failure.call = call_text(call, scene)
-        failure.notes += filter(None, [story_text(call, scene), *causes(Evidence(scene, call))])
+        failure.notes += filter(None, [story_text(call, scene), *causes(Evidence(scene, call, got=error))])
     return failure
 
 

@@ -131,7 +131,7 @@ def variables_at(step: Step) -> dict[str, str]:
         if (
             key in space
             and name != "self"
-            and not callable(space[key])
+            and (not callable(space[key]) or key in frame.f_code.co_varnames)
             and not isinstance(space[key], ModuleType)
         ):
             found[name] = space[key]
