@@ -34,6 +34,13 @@ class Cell(NamedTuple):
     recursion_limit: int = 1000
 
 
+class Sandbox(NamedTuple):
+    """Where code that is not the user's own may go."""
+
+    folder: str  # the one place it can write
+    private: tuple[str, ...]  # never to be read, even inside a folder that Python needs
+
+
 class Job(NamedTuple):
     project: Project
     nice: bool = True

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict, dataclass, field
+from collections import Counter
+from dataclasses import asdict, dataclass, field, replace
 from enum import StrEnum
 from typing import Any
 
@@ -28,6 +29,12 @@ class Blame(StrEnum):
 
 
 BROKEN = (Status.FAILED, Status.ERROR, Status.TIMEOUT)
+_HIDDEN_WORDS = {
+    Status.FAILED: "does not pass",
+    Status.ERROR: "stops with an error",
+    Status.TIMEOUT: "runs out of time",
+    Status.SKIPPED: "was skipped",
+}
 
 
 @dataclass
@@ -82,6 +89,8 @@ class Result:
     failure: Failure | None = None  # for a skipped or undefined test, the reason
     output: str = ""
     undefined: list[str] = field(default_factory=list)
+    points: float = 1  # of the test function, which its parameter sets share
+    hidden: bool = False  # from test_<project>_hidden.py
     uses: list[str] = field(default_factory=list)  # if it failed: the other functions that its function calls
 
     @property
@@ -190,6 +199,22 @@ class Report:
         if self.problem and self.problem.blame is not Blame.CODE:
             return 2
         return 0 if self.ok else 1
+
+    def for_students(self) -> Report:
+        """A copy that says which hidden tests pass, and nothing of their inputs or expected values."""
+        tests, numbers = [], Counter[str]()
+        for test in self.tests:
+            if test.hidden:
+                numbers[test.function] += 1
+                name = (
+                    f"{test.id.partition('::')[0]}::hidden test {numbers[test.function]} of {test.function}"
+                )
+                failure = test.failure if test.undefined or test.failure == self.problem else None
+                if failure is None and test.status in _HIDDEN_WORDS:
+                    failure = Failure(f"A hidden test of {test.function} {_HIDDEN_WORDS[test.status]}.")
+                test = replace(test, id=name, failure=failure, output="")
+            tests.append(test)
+        return replace(self, tests=tests)
 
     def __bool__(self) -> bool:
         return self.ok

@@ -94,6 +94,11 @@ def listed(items: Iterable[Any], total: int) -> str:
     return " and ".join(filter(None, [", ".join(first[:-1]), *first[-1:]]))
 
 
+def _distinct(items: list[Any]) -> str:
+    different = list({show(item): item for item in items[:100]}.values())
+    return listed(different, len(different))
+
+
 def _missing_and_extra(missing: list[Any], extra: list[Any], what: str = "item") -> str:
     said = [
         f"{label} {what}{'s' * (len(items) > 1)}: {listed(items, len(items))}."
@@ -192,9 +197,7 @@ def _sequences(wanted: Any, got: Any, same: Same) -> Difference | Inside | None:
         if not missing or not extra:
             is_repeat = extra and all(any(equal(item, other) for other in wanted) for item in extra[:4])
             note = (
-                f"There too often: {listed(extra, len(extra))}."
-                if is_repeat
-                else _missing_and_extra(missing, extra)
+                f"There too often: {_distinct(extra)}." if is_repeat else _missing_and_extra(missing, extra)
             )
             return Difference(f"{sizes} {note}", (at,), (at,))
     if at == shorter:

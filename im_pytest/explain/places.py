@@ -120,6 +120,8 @@ def variables_at(step: Step) -> dict[str, str]:
         for node in ast.walk(parsed(step.file))
         if isinstance(node, ast.Name | ast.Attribute) and node.lineno == step.line
     ]
+    updated = {node.target for node in ast.walk(parsed(step.file)) if isinstance(node, ast.AugAssign)}
+    nodes = [node for node in nodes if not isinstance(node.ctx, ast.Store) or node in updated]
     known = {**frame.f_globals, **frame.f_locals}
     if frame.f_code.co_name.startswith("<") and frame.f_back:  # a comprehension, before Python 3.12
         known = {**frame.f_back.f_locals, **known}

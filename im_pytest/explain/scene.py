@@ -31,10 +31,16 @@ def steps_of(error: BaseException) -> list[Step]:
     return steps
 
 
+def _last_line(frame: FrameType) -> int:
+    """The jump at the end of a loop, where a signal is often handled, may belong to no line."""
+    lines = [line for start, _, line in frame.f_code.co_lines() if line and start <= frame.f_lasti]
+    return lines[-1] if lines else frame.f_code.co_firstlineno
+
+
 def steps_to(frame: FrameType | None) -> list[Step]:
     steps = []
     while frame:
-        steps.append(Step(frame, frame.f_lineno or frame.f_code.co_firstlineno, frame.f_lasti))
+        steps.append(Step(frame, frame.f_lineno or _last_line(frame), frame.f_lasti))
         frame = frame.f_back
     return steps[::-1]
 

@@ -2,6 +2,11 @@
 
 # Each group in a pattern is the name of a type.
 BY_MESSAGE: tuple[tuple[type[BaseException], str, str], ...] = (
+    (
+        IndexError,
+        "pop index",
+        "pop() takes a position, and this one is past the end. remove() takes a value.",
+    ),
     (IndexError, "pop from empty", "The list is already empty, so there is nothing to pop."),
     (
         IndexError,
