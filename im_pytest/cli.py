@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 
 def main() -> NoReturn:
+    sys.stdout = sys.stdout or open(os.devnull, "w")  # noqa: SIM115  # started with it closed
     # First of all, so that pytest is imported on another processor while this one reads the arguments.
     one_check = not any(arg.startswith("--sweep") for arg in sys.argv)
     helper = fork_helper(one_check) if can_fork() else None

@@ -22,7 +22,11 @@ class Parser(argparse.ArgumentParser):
             known = [
                 word.strip("[]|") for word in self.format_usage().split() if word.strip("[").startswith("--")
             ]
-            near = get_close_matches(flag, known, n=1)
+            bare = {name.lstrip("-"): name for name in known}
+            starts = [name for name in bare if len(flag) > 3 and name.startswith(flag.lstrip("-"))]
+            near = [
+                bare[name] for name in starts or get_close_matches(flag.lstrip("-"), bare, n=1, cutoff=0.7)
+            ]
             advice = f"Did you mean {near[0]}?" if near else f"See {self.prog} --help."
             raise WrongCall(f"There is no option {flag}. {advice}")
         if unknown:

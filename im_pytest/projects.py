@@ -99,7 +99,9 @@ def find_project(
 ) -> Project:
     """`target` is a project's name, its code file, its test file or its folder."""
     path = absolute(target)
-    name, folder = path.name.removesuffix(".py"), path.parent
+    name, folder = path.name.removesuffix(".py").removesuffix(".ipynb"), path.parent
+    if os.fspath(target) != name and path.is_dir() and not os.path.isfile(path / f"test_{name}.py"):
+        name, folder = _only_project_in(path, suffix) or name, path
     if name.startswith("test_") and os.path.isfile(folder / f"{name}.py"):
         tests = tests or folder / f"{name}.py"
         name = project_name(folder / f"{name}.py", [Path.cwd(), folder], suffix)
@@ -115,6 +117,16 @@ def find_project(
     if not os.path.isfile(code):
         raise ProjectError(missing_code(code))
     return Project(name, code, found, folder if folder.is_dir() else code.parent, bool(suffix))
+
+
+def _only_project_in(folder: Path, suffix: str) -> str | None:
+    tests = [
+        folder / file for file in file_names(folder) if file.startswith("test_") and file.endswith(".py")
+    ]
+    names = list(dict.fromkeys(project_name(test, [folder], suffix) for test in tests))
+    if len(names) > 1:
+        raise ProjectError(f"{folder} holds several projects. Name one of them: {', '.join(names[:8])}.")
+    return names[0] if names else None
 
 
 def find_tests(
@@ -143,7 +155,8 @@ def missing_code(code: Path) -> str:
     else:
         others = [file for file in others if SOLUTION_SUFFIX not in file]
     near = _nearest(
-        code.stem, [file for file in others if ".py" in file.lower() or Path(file).stem == code.stem]
+        code.stem,
+        [file for file in others if ".py" in file.lower() or file in (code.stem, f"{code.stem}.txt")],
     )
     if near and (code.parent / near).is_file():
         return f"{fact} If {near} is the one, rename it to {code.name}."

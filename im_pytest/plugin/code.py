@@ -1,6 +1,7 @@
 """The code under test: loaded from source, once per run, under the project's name."""
 
 import io
+import os
 import sys
 from collections.abc import Callable, Sequence
 from contextlib import redirect_stderr, redirect_stdout
@@ -17,28 +18,41 @@ class FreshLoader(SourceFileLoader):
     """Neither reads nor writes bytecode, which can hide an edit made within the same second."""
 
     def get_code(self, fullname: str) -> CodeType:
+        __tracebackhide__ = True
         return compile(self.get_data(self.path), self.path, "exec", dont_inherit=True)
 
 
 class FreshFinder:
-    """Has the files that people edit loaded by `loader`."""
+    """Has the files that people edit loaded by `loader`: those below `folders`, or all but libraries."""
 
-    def __init__(self, loader: Callable[[str, str], FreshLoader] = FreshLoader, under: str = "") -> None:
+    def __init__(self, loader: Callable[[str, str], FreshLoader] = FreshLoader) -> None:
         self.loader = loader
-        self.under = under
+        self.folders: set[str] | None = None
+        self.also: set[str] = set()  # files to take even if they are installed
+        self.suffix = ""  # with one, `import dna` finds dna_solution.py if there is such a file
 
     def install(self) -> None:
-        sys.meta_path.insert(sys.meta_path.index(PathFinder), self)
+        if self not in sys.meta_path:
+            others = [
+                finder for finder in sys.meta_path if finder is PathFinder or isinstance(finder, FreshFinder)
+            ]
+            sys.meta_path.insert(sys.meta_path.index(others[0]), self)
 
     def find_spec(
         self, name: str, path: Sequence[str] | None = None, target: ModuleType | None = None
     ) -> ModuleSpec | None:
+        if self.suffix and path is None:
+            for folder in (os.getcwd(), *sys.path):
+                file = os.path.abspath(os.path.join(folder, f"{name}{self.suffix}.py"))
+                if not is_installed(file) and os.path.isfile(file):
+                    return spec_from_file_location(name, file, loader=self.loader(name, file))
         spec = PathFinder.find_spec(name, path, target)
-        if spec and spec.origin and isinstance(spec.loader, SourceFileLoader):
-            if spec.origin.startswith(self.under) and not is_installed(spec.origin):
-                spec.loader = self.loader(name, spec.origin)
-            return spec
-        return None
+        if not (spec and spec.origin and isinstance(spec.loader, SourceFileLoader)):
+            return None
+        is_near = self.folders is None or spec.origin.startswith(tuple(self.folders))
+        if spec.origin in self.also or (is_near and not is_installed(spec.origin)):
+            spec.loader = self.loader(name, spec.origin)
+        return spec
 
 
 class LoadError(Exception):
@@ -66,8 +80,12 @@ class Code:
             sys.modules[self.name] = self.module
         self.deactivate()
         sys.meta_path.insert(0, self)
-        if (folder := str(self.path.parent)) not in sys.path:
-            sys.path.insert(0, folder)
+        self._come_first()
+
+    def _come_first(self) -> None:
+        """pytest puts the tests' folder first, where a teacher's helper would replace the student's own."""
+        folder = str(self.path.parent)
+        sys.path[:] = [folder, *(entry for entry in sys.path if entry != folder)]
 
     def deactivate(self) -> None:
         if self in sys.meta_path:
@@ -81,7 +99,8 @@ class Code:
             spec = self.find_spec(self.name)
             assert spec is not None
             self.module = sys.modules[self.name] = module_from_spec(spec)
-            token = IS_LOADING.set(True)
+            self._come_first()
+            token, argv, sys.argv = IS_LOADING.set(True), sys.argv, [str(self.path)]
             try:
                 self.execute(self.module)
             except BaseException as error:
@@ -97,6 +116,7 @@ class Code:
                 raise stopped from error
             finally:
                 IS_LOADING.reset(token)
+                sys.argv = argv
         return self.module
 
     def execute(self, module: ModuleType) -> None:
@@ -109,6 +129,7 @@ class Code:
             exec(self.compiled(), vars(module))
 
     def compiled(self) -> CodeType:
+        __tracebackhide__ = True
         return FreshLoader(self.name, str(self.path)).get_code(self.name)
 
     def find_spec(
@@ -126,7 +147,7 @@ class _ProjectLoader(FreshLoader):
 
     def exec_module(self, module: ModuleType) -> None:
         __tracebackhide__ = True
-        if module is self.code.module:  # importlib.reload()
+        if self.code.module is not None:  # importlib.reload(), or an import after a test has dropped it
             self.code.execute(module)
         else:
             sys.modules[self.name] = self.code.load()

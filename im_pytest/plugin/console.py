@@ -21,7 +21,14 @@ class Screen(io.BufferedIOBase):
         self.start = bytearray()
         self.end = bytearray()
         self.size = 0
-        self.stream = io.TextIOWrapper(self, "utf-8", "backslashreplace", "\n", line_buffering=True)
+        self._stream: io.TextIOWrapper[Any] | None = None
+
+    @property
+    def stream(self) -> "io.TextIOWrapper[Any]":
+        # Scripts detach sys.stdout in order to change its encoding.
+        if self._stream is None or self._stream.buffer is None:
+            self._stream = io.TextIOWrapper(self, "utf-8", "backslashreplace", "\n", line_buffering=True)
+        return self._stream
 
     @property
     def name(self) -> str:
@@ -58,9 +65,11 @@ class Screen(io.BufferedIOBase):
 
 class NoKeyboard(io.TextIOBase):
     def read(self, size: int | None = -1) -> NoReturn:
+        __tracebackhide__ = True
         raise AskedForInput("nobody can type during a check")
 
     def readline(self, size: int | None = -1) -> NoReturn:
+        __tracebackhide__ = True
         self.read()
 
     def close(self) -> None:
@@ -73,6 +82,7 @@ class NoKeyboard(io.TextIOBase):
 
 def disable_debugger(patch: pytest.MonkeyPatch) -> None:
     def refuse(*args: object, **kwargs: object) -> NoReturn:
+        __tracebackhide__ = True
         raise HitBreakpoint
 
     patch.setattr(sys, "breakpointhook", refuse)

@@ -1,13 +1,16 @@
 """Which code each test file is about, and whether it is a course's test file at all."""
 
 import os
+import re
 import sys
 from pathlib import Path
 
 import pytest
 
 from im_pytest.plugin.code import Code, FreshFinder
-from im_pytest.projects import code_file, file_names, project_name
+from im_pytest.projects import code_file, project_name
+
+_DECLARATION = re.compile(rb"im_pytest(?!\.(gates|evals))|def test\w*\([^)]*\bmodule\s*[,)]")
 
 COURSE = pytest.StashKey["Course"]()
 
@@ -22,7 +25,10 @@ class Course:
         self._by_test_file: dict[Path, Code] = {}
         self._by_code_file: dict[Path, Code] = {}
         self._declared: dict[Path, bool] = {}
-        self._finders: dict[Path, FreshFinder] = {}
+        self._finder = FreshFinder()
+        self._finder.folders, self._finder.suffix = set(), suffix
+        if suffix:  # at once, since a conftest.py may import a project too
+            self._finder.install()
         self._entered: Path | None = None
         self._patch = pytest.MonkeyPatch()
 
@@ -38,7 +44,7 @@ class Course:
         return self._by_test_file[test_file]
 
     def is_project(self, test_file: Path) -> bool:
-        """True of a file that has a solution to run, or has a code file and names this library."""
+        """True of a file that has a solution to run, or has a code file and uses this library."""
         if self.only:
             return True
         if test_file not in self._declared:
@@ -52,7 +58,8 @@ class Course:
             # With only the stub there, a plain import must fail for want of the solution, not read the stub.
             code = self.code_for(test_file)
             return code.path.is_file() or code_file(code.name, [self.folder, test_file.parent]).is_file()
-        return b"im_pytest" in test_file.read_bytes() and self.code_for(test_file).path.is_file()
+        is_declared = test_file.parent.name == "project_tests" or _DECLARATION.search(test_file.read_bytes())
+        return bool(is_declared) and self.code_for(test_file).path.is_file()
 
     def enter(self, test_file: Path) -> Code:
         """Get imports and data files ready for the tests of one file."""
@@ -61,22 +68,14 @@ class Course:
             self.leave()
             self._entered = test_file
             code.activate()
-            if not self.only and (home := code.path.parent) not in self._finders:
-                self._finders[home] = FreshFinder(under=os.path.join(home, ""))
-                self._finders[home].install()
+            if not self.only and self._finder.folders is not None:
+                self._finder.folders.add(os.path.join(code.path.parent, ""))
+                self._finder.install()
             if test_file.parent != self.folder:
                 from im_pytest.plugin.shared_data import read_also_from
 
                 read_also_from(test_file.parent, self._patch)
         return code
-
-    def enter_early(self, args: list[str]) -> None:
-        """Before conftest.py is loaded, since that may import a project too."""
-        for arg in args or ["."]:
-            path = Path(os.path.abspath(self.folder / arg.partition("::")[0]))
-            for test_file in [path / name for name in file_names(path)] or [path]:
-                if self.is_project(test_file):
-                    self.code_for(test_file).activate()
 
     def leave(self) -> None:
         self._entered = None
@@ -88,6 +87,5 @@ class Course:
             code.deactivate()
             if code.module is not None and sys.modules.get(code.name) is code.module:
                 del sys.modules[code.name]
-        for finder in self._finders.values():
-            if finder in sys.meta_path:
-                sys.meta_path.remove(finder)
+        if self._finder in sys.meta_path:
+            sys.meta_path.remove(self._finder)

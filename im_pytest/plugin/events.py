@@ -12,6 +12,7 @@ import threading
 from collections.abc import Callable, Generator, Iterator
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from dataclasses import asdict
+from importlib import import_module
 from pathlib import Path
 from types import FrameType
 from typing import Any
@@ -64,6 +65,9 @@ class Events:
         self.on_finish: Callable[[], None] = lambda: None
 
     def begin(self, config: pytest.Config) -> None:
+        import_module(
+            "pdb"
+        )  # which pytest needs later, when a student's code.py or cmd.py could get in its way
         self.job, self.send = self.next_job()
         project = self.job.project
         self.scene = Scene(project)
@@ -74,7 +78,10 @@ class Events:
         self.patch.setattr(sys, "meta_path", list(sys.meta_path))
         self.patch.setattr(sys, "stdin", NoKeyboard())
         self.patch.setattr(sys, "argv", [str(project.code)])
-        FreshFinder(self.loader_for).install()
+        finder = FreshFinder(self.loader_for)
+        finder.also = set(map(str, project.tests))
+        finder.suffix = project.code.stem.removeprefix(project.name) if project.solution else ""
+        finder.install()
         if self.job.cell:
             from im_pytest.plugin.cell import CellCode
 
@@ -106,6 +113,8 @@ class Events:
             raise
         finally:
             self.screen.take()
+            if getattr(sys.stdout, "buffer", True) is None:  # detached by the code
+                sys.stdout = sys.stderr = self.screen.stream
             self.send("loaded")
 
     def is_ctrl_c(self, error: BaseException) -> bool:

@@ -28,7 +28,7 @@ def names_used(file: TestFile, project: str, plain_names: frozenset[str]) -> dic
                 found.append((node.lineno, node.col_offset, node.attr))
             elif isinstance(node, ast.Name) and node.id in imported:
                 found.append((node.lineno, node.col_offset, imported[node.id]))
-        return list(dict.fromkeys(name for *_, name in sorted(found)))
+        return list(dict.fromkeys(name for *_, name in sorted(found) if not name.startswith("__")))
 
     return {line: used_in(function) for line, function in file.functions.items()}
 

@@ -60,7 +60,6 @@ def _open_course(config: pytest.Config, parser: pytest.Parser, args: list[str]) 
         patch = pytest.MonkeyPatch()
         patch.setattr(sys, "dont_write_bytecode", True)
         config.add_cleanup(patch.undo)
-        course.enter_early(options.file_or_dir)
 
 
 @pytest.hookimpl(trylast=True)
@@ -108,14 +107,11 @@ def is_project_test(item: pytest.Item) -> bool:
     course = item.config.stash[COURSE]
     if course.is_project(item.path):
         return True
-    if "module" in getattr(item, "fixturenames", ()):
-        # pytest has no public way to ask whose fixture a name stands for.
-        definitions = item._fixtureinfo.name2fixturedefs.get("module")  # type: ignore[attr-defined]
-        return bool(definitions) and definitions[-1].func.__module__ == __name__
-    if not item.get_closest_marker("requires"):
+    if "module" not in getattr(item, "fixturenames", ()):
         return False
-    others_have_it = sum(line.startswith("requires") for line in item.config.getini("markers")) > 1
-    return not others_have_it and course.code_for(item.path).path.is_file()
+    # pytest has no public way to ask whose fixture a name stands for.
+    definitions = item._fixtureinfo.name2fixturedefs.get("module")  # type: ignore[attr-defined]
+    return bool(definitions) and definitions[-1].func.__module__ == __name__
 
 
 def pytest_runtest_setup(item: pytest.Item) -> None:
@@ -127,9 +123,15 @@ def pytest_runtest_setup(item: pytest.Item) -> None:
     course.enter(item.path)
     if names := marked_names(item, "requires"):
         loaded = _load(course, item)
-        if missing := [name for name in names if not hasattr(loaded, name)]:
+        if missing := [name for name in names if not _defines(loaded, name)]:
             item.stash[MISSING] = missing
             pytest.skip(f"not defined yet: {', '.join(missing)}")
+
+
+def _defines(owner: object, name: str) -> bool:
+    """The name may be dotted, as in Strand.count."""
+    first, _, rest = name.partition(".")
+    return hasattr(owner, first) and (not rest or _defines(getattr(owner, first), rest))
 
 
 @pytest.hookimpl(wrapper=True)

@@ -42,7 +42,8 @@ def ordered(value: Iterable[Any], *, reverse: bool = False) -> Any:
 def marked_names(item: pytest.Item, marker: str) -> list[str]:
     """The arguments of every such marker on a test, from the top down."""
     marks = reversed(list(item.iter_markers(marker)))
-    return list(dict.fromkeys(str(name) for mark in marks for name in mark.args))
+    given = [arg if isinstance(arg, list | tuple) else [arg] for mark in marks for arg in mark.args]
+    return list(dict.fromkeys(str(name) for names in given for name in names))
 
 
 def marked_number(item: pytest.Item, marker: str) -> float | None:

@@ -8,7 +8,8 @@ of all the data at every check.
 import builtins
 import io
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import nullcontext
 from functools import wraps
 from pathlib import Path
 from typing import Any
@@ -26,16 +27,56 @@ def _exists(path: str) -> bool:
     return True
 
 
+def _both(own: Iterable[Any], shared: Iterable[Any]) -> list[Any]:
+    """Two folders' names, or their directory entries, as one folder's."""
+    found = {getattr(entry, "name", entry): entry for entry in own}
+    for entry in shared:
+        if not (name := getattr(entry, "name", entry)).endswith(".py"):
+            found.setdefault(name, entry)
+    return list(found.values())
+
+
+class _Entries(nullcontext[Any]):
+    """What os.scandir() returns: an iterator that is also a context manager."""
+
+    def __init__(self, own: Iterable[Any], shared: Iterable[Any]) -> None:
+        super().__init__(self)
+        self.entries = iter(_both(own, shared))
+
+    def __iter__(self) -> Iterator[Any]:
+        return self.entries
+
+    def __next__(self) -> Any:
+        return next(self.entries)
+
+    def close(self) -> None:
+        pass
+
+
 def read_also_from(folder: Path, patch: pytest.MonkeyPatch) -> None:
     home = os.getcwd()
 
     def located(path: Any) -> Any:
         name = os.fspath(path) if isinstance(path, str | os.PathLike) else None
-        if not isinstance(name, str) or os.path.isabs(name) or _exists(name) or os.getcwd() != home:
+        if not isinstance(name, str) or os.getcwd() != home:
             return path
-        # Not code: a stub kept there must never stand in for the student's file.
+        name = name.removeprefix(os.path.join(home, ""))
         shared = os.path.join(folder, name)
-        return shared if _exists(shared) and not name.endswith(".py") else path
+        # Not code: a stub kept there must never stand in for the student's file.
+        if os.path.isabs(name) or name.endswith(".py") or _exists(name) or not _exists(shared):
+            return path
+        return shared
+
+    def lister(real: Callable[..., Any], merge: Callable[[Any, Any], Any]) -> Callable[..., Any]:
+        @wraps(real)
+        def list_(path: Any = ".") -> Any:
+            __tracebackhide__ = True
+            is_home = (
+                isinstance(path, str | os.PathLike) and os.fspath(path) in (".", "./") and os.getcwd() == home
+            )
+            return merge(real(path), real(folder)) if is_home else real(located(path))
+
+        return list_
 
     def opener(real: Callable[..., Any]) -> Callable[..., Any]:
         @wraps(real)
@@ -47,7 +88,7 @@ def read_also_from(folder: Path, patch: pytest.MonkeyPatch) -> None:
 
     def looker(real: Callable[..., Any]) -> Callable[..., Any]:
         @wraps(real)
-        def look(path: Any = ".", *args: Any, **kwargs: Any) -> Any:
+        def look(path: Any, *args: Any, **kwargs: Any) -> Any:
             __tracebackhide__ = True
             return real(path if kwargs.get("dir_fd") else located(path), *args, **kwargs)
 
@@ -55,7 +96,8 @@ def read_also_from(folder: Path, patch: pytest.MonkeyPatch) -> None:
 
     for owner in (builtins, io):
         patch.setattr(owner, "open", opener(owner.open))
-    for name in ("stat", "listdir", "scandir"):
-        patch.setattr(os, name, looker(getattr(os, name)))
+    patch.setattr(os, "stat", looker(os.stat))
+    patch.setattr(os, "listdir", lister(os.listdir, _both))
+    patch.setattr(os, "scandir", lister(os.scandir, _Entries))
     for name in ("exists", "isfile"):  # on Windows these do not go through os.stat
         patch.setattr(os.path, name, looker(getattr(os.path, name)))

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from im_pytest.run.processes import Event, Forked, Process, can_fork, has_processes, spawn_helper
-from im_pytest.run.setup import Setup, clean_path
+from im_pytest.run.setup import Setup, Use, clean_path
 
 START_SECONDS = 120  # generous: a first import of a big library from a slow disk counts too
 
@@ -25,18 +25,19 @@ class Standby:
         self.setup = setup
         self.original: Forked | None = None  # once it has said that it can be forked
         self.waiting: list[Process] = []
+        self.may_wait = True
 
-    def refill(self, number: int) -> None:
+    def refill(self, number: int, ahead: bool = False) -> None:
         while len(self.waiting) < number:
             if self.original:
                 self.waiting.append(self.original.fork())
             else:
                 self.waiting.append(self.pool.new_process())
-                self.waiting[-1].send((self.setup, self.pool.reuses))
+                self.waiting[-1].send((self.setup, Use(self.pool.reuses, self.pool.spares > 0, ahead)))
 
     def take(self) -> Process:
         self.refill(1)
-        can_be_forked = self._await_ready(self.waiting[0])[1]
+        _, can_be_forked, self.may_wait = self._await_ready(self.waiting[0])
         process = self.waiting.pop(0)
         if not can_be_forked:
             return process
@@ -136,8 +137,8 @@ class Pool:
 
     def _put_back(self, standby: Standby) -> None:
         with self._lock:
-            if not self.closed:
-                standby.refill(self.spares)
+            if standby.may_wait and not self.closed:
+                standby.refill(self.spares, ahead=True)
             self.reuses = True
             self._idle.append(standby)
             while len(self._idle) > (0 if self.closed else self.size):

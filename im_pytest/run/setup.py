@@ -33,7 +33,25 @@ class Setup(NamedTuple):
     environment: tuple[tuple[str, str], ...]
     path: tuple[str, ...]
     libraries: tuple[str, ...]
-    state: tuple[object, ...]  # changes when the settings are edited or a package is installed
+    settings: tuple[tuple[str, str], ...]  # pytest's, by file
+    installs: tuple[int, ...]  # changes when a package is installed
+
+
+class Use(NamedTuple):
+    """What a standby is told of its future."""
+
+    again: bool  # it is likely to get more than one job
+    has_idle_time: bool  # its workers are forked well before their jobs
+    is_spare: bool  # it is itself started ahead of its job
+
+
+def _folders_above(tests: tuple[Path, ...]) -> list[str]:
+    return list(dict.fromkeys(str(parent) for test in tests for parent in test.parents))
+
+
+def settings_for(tests: tuple[Path, ...]) -> tuple[tuple[str, str], ...]:
+    files = (os.path.join(parent, name) for parent in _folders_above(tests) for name in _SETTINGS)
+    return tuple((file, read_text(file)) for file in files if os.access(file, os.R_OK))
 
 
 def clean_path() -> list[str]:
@@ -60,14 +78,9 @@ def setup_for(job: Job) -> Setup:
         args.append("--import-mode=importlib")  # the default cannot import two files of one name
     args += ["."] if has_bracket or in_cell else targets
 
-    above = list(dict.fromkeys(str(parent) for test in project.tests for parent in test.parents))
-    has_conftest = any(os.path.exists(os.path.join(parent, "conftest.py")) for parent in above)
-    settings = [
-        (file, read_text(file))
-        for parent in above
-        for name in _SETTINGS
-        if os.access(file := os.path.join(parent, name), os.R_OK)
-    ]
+    has_conftest = any(
+        os.path.exists(os.path.join(parent, "conftest.py")) for parent in _folders_above(project.tests)
+    )
     own = {str(project.folder), str(folder)}
     path = [entry for entry in clean_path() if entry not in own]
     installs = [os.stat(entry).st_mtime_ns for entry in path if is_installed(entry) and os.path.exists(entry)]
@@ -83,7 +96,8 @@ def setup_for(job: Job) -> Setup:
         tuple(item for item in os.environ.items() if item[0] not in ignored),
         tuple(path),
         _libraries([code, *map(read_text, project.tests)], own),
-        (*settings, *installs),
+        settings_for(project.tests),
+        tuple(installs),
     )
 
 

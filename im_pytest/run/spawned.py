@@ -5,6 +5,7 @@ import queue
 import subprocess
 import sys
 import threading
+from collections.abc import Callable
 from contextlib import suppress
 
 from im_pytest.run.processes import Process, python_command
@@ -23,6 +24,7 @@ class Spawned(Process):
             start_new_session=True,
             creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
         )
+        self.untie = _tie_to_this_process(self.child.pid)
         # Windows cannot wait on a pipe with a time limit, so threads do the reading and the writing.
         self.incoming: queue.SimpleQueue[bytes] = queue.SimpleQueue()
         self.outgoing: queue.SimpleQueue[bytes] = queue.SimpleQueue()
@@ -57,8 +59,19 @@ class Spawned(Process):
         self.send("stop")
 
     def kill(self) -> None:
-        if sys.platform != "win32":
-            with suppress(OSError):
-                os.killpg(self.child.pid, 9)
+        self.untie()
         self.child.kill()
         self.outgoing.put(b"")
+
+
+def _tie_to_this_process(pid: int) -> Callable[[], object]:
+    """Have it and its children killed when the returned function is called, or this process dies."""
+    if sys.platform == "win32":
+        return lambda: None
+    watchdog = subprocess.Popen(
+        ["/bin/sh", "-c", f"read _; kill -9 -{pid}"],
+        stdin=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+    )
+    return lambda: watchdog.returncode is None and watchdog.communicate()

@@ -19,13 +19,14 @@ from types import FrameType
 from typing import NoReturn
 
 from im_pytest.job import Job, Send
+from im_pytest.plugin.code import FreshFinder
 from im_pytest.plugin.events import Events
 from im_pytest.plugin.launch import run_pytest
 from im_pytest.plugin.loading import prepare
 from im_pytest.projects import is_installed
 from im_pytest.run.helper import Channel, leave, real_exit, serve_forks, silence
 from im_pytest.run.pages import copy_shared_pages
-from im_pytest.run.setup import Setup
+from im_pytest.run.setup import Setup, Use, settings_for
 
 
 def spawned() -> NoReturn:
@@ -40,7 +41,8 @@ class Standby:
         self.has_signals = has_signals
         self.modules = set(sys.modules)
         self.setup: Setup
-        self.setup, self.will_be_reused = channel.receive()
+        self.use: Use
+        self.setup, self.use = channel.receive()
         self.events = Events(self.next_job, self.setup.before_conftest)
         self.events.on_finish = leave
         self.forked = 0
@@ -53,6 +55,7 @@ class Standby:
             importlib.invalidate_caches()
             os.chdir(self.setup.folder)
             self.import_libraries()
+            FreshFinder().install()  # for a plugin that the project's settings name
             run_pytest(self.setup.args, self.events, lambda *event: self.channel.send(*event))
         finally:
             leave()
@@ -64,29 +67,32 @@ class Standby:
                 if spec and spec.origin and is_installed(spec.origin):
                     importlib.import_module(name)
 
-    def can_be_copied(self) -> bool:
-        """Not with threads, which a fork leaves behind, nor with a plugin or module that someone may edit."""
+    def may_wait(self) -> bool:
+        """Not with a plugin or module that someone may edit in the meantime."""
         files = [getattr(sys.modules[name], "__file__", None) for name in sys.modules.keys() - self.modules]
-        editable = any(isinstance(file, str) and not is_installed(file) for file in files)
-        return self.has_signals and threading.active_count() == 1 and not editable
+        return all(is_installed(file) for file in files if isinstance(file, str))
 
     def get_ready(self) -> None:
         prepare(self.setup.project, self.setup.tests, self.setup.pytest_explains)
         self.forked += 1
-        if self.forked == 2 or (self.will_be_reused and not self.has_signals):  # there is time to spare
-            for name in ("im_pytest.explain.failures", "im_pytest.plugin.shared_data", "pdb", "ctypes"):
+        if self.forked == 2 or (self.use.is_spare):  # there is time to spare
+            for name in ("im_pytest.explain.failures", "im_pytest.plugin.shared_data", "ctypes"):
                 importlib.import_module(name)
 
     def next_job(self) -> tuple[Job, Send]:
-        if self.will_be_reused and self.can_be_copied():
-            self.channel.send("ready", True)
+        if self.use.is_spare and settings_for(self.setup.tests) != self.setup.settings:
+            leave()  # they were being edited while pytest read them
+        may_wait = self.may_wait()
+        # A fork would leave any threads behind.
+        if self.use.again and may_wait and self.has_signals and threading.active_count() == 1:
+            self.channel.send("ready", True, may_wait)
             self.channel = serve_forks(self.channel.outgoing, [signal.SIGKILL], self.get_ready)
             if numpy_random := sys.modules.get("numpy.random"):
                 numpy_random.seed()  # or every run would draw the same numbers
         else:
             self.get_ready()
-        self.channel.send("ready", False)
-        if self.forked > 1:
+        self.channel.send("ready", False, may_wait)
+        if self.forked > 1 and self.use.has_idle_time:
             copy_shared_pages(until_readable=self.channel.outgoing)
         job: Job = self.channel.receive()
         for entry in [entry for entry in sys.path_importer_cache if not is_installed(entry + os.sep)]:
