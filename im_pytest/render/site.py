@@ -59,11 +59,11 @@ def write_solutions(folder: Path, reports: dict[str, Report], left_out: list[str
     reports = {name: without_source(report) for name, report in reports.items()}
     pages = page_names(reports, prefix="solution")
     for name, report in reports.items():
-        _write(folder / pages[name], render("solution.html", name=name, report=report))
-    _write(folder / "index.html", render("solutions.html", reports=reports, pages=pages, left_out=left_out))
+        write(folder / pages[name], render("solution.html", name=name, report=report))
+    write(folder / "index.html", render("solutions.html", reports=reports, pages=pages, left_out=left_out))
     projects = [{"name": name, **report.to_dict()} for name, report in reports.items()]
     results = {"format": FORMAT, "projects": projects, "not_run": left_out}
-    _write(folder / "results.json", json.dumps(results, indent=1))
+    write(folder / "results.json", json.dumps(results, indent=1))
 
 
 def page_names(names: Iterable[str], prefix: str) -> dict[str, str]:
@@ -120,7 +120,7 @@ def _files(folder: Path) -> set[str]:
 
 
 def _mark(folder: Path) -> None:
-    _write(folder / REPORT_MARK, json.dumps({"files": sorted(_files(folder))}, indent=1))
+    write(folder / REPORT_MARK, json.dumps({"files": sorted(_files(folder))}, indent=1))
 
 
 def _marked(folder: Path) -> set[str]:
@@ -145,5 +145,5 @@ def _swap(staging: Path, target: Path) -> None:
             earlier.rename(target)
 
 
-def _write(path: Path, text: str) -> None:
+def write(path: Path, text: str) -> None:
     path.write_text(text + "\n", encoding="utf-8", newline="\n")
