@@ -19,7 +19,7 @@ _left_for_seal: dict[Sandbox, list[Callable[[], None]]] = {}
 
 
 def guards() -> str:
-    """The guards that `confine` and `seal` apply on this machine. They raise rather than leave one out."""
+    """The guards that `confine` and `seal` apply on this machine. They raise OSError if one fails."""
     has_landlock, has_seccomp = _kernel_guards()
     if has_seccomp:
         return "Landlock, seccomp and Python audit hooks"
@@ -40,7 +40,7 @@ def confine(sandbox: Sandbox) -> None:
     paths = allowed_paths(sandbox)
     has_landlock, has_seccomp = _kernel_guards()
     hooks = Hooks(paths, kernel_helps=has_seccomp)
-    steps = []
+    steps: list[Callable[[], None]] = []
     if sys.platform == "linux" and has_landlock:
         from im_pytest.contain import kernel, landlock, seccomp
 

@@ -80,7 +80,7 @@ class Hooks:
         self.checks["im_pytest.confine"] = heard.append
         sys.audit("im_pytest.confine", True)
         if not heard:
-            raise RuntimeError("The code could not be contained: Python did not accept the audit hook.")
+            raise OSError("Python did not accept the audit hook.")
 
     def seal(self) -> None:
         """What the standby itself had to do until now."""
@@ -106,7 +106,8 @@ class Hooks:
 
     def utime(self, path: Any, times: Any, ns: Any, dir_fd: int = AT_WORKING_FOLDER) -> None:
         real = self.files.change(path, dir_fd)
-        if self.metadata and not isinstance(path, int):
+        # Python does not report follow_symlinks, and it is links' own times that get copied.
+        if self.metadata and not isinstance(path, int) and not os.path.islink(path):
             self.metadata.utime(real, times, ns)
 
     def native_call(self, *_: object) -> None:

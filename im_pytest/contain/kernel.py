@@ -20,7 +20,7 @@ def call(name: str, number: int, *arguments: int | bytes | None) -> int:
 def give_up_privileges() -> None:
     """For good, in this process and all that it starts. Root keeps only its way past file permissions."""
     if len(threads := os.listdir("/proc/self/task")) > 1:
-        raise RuntimeError(f"Landlock would guard only one of this process's {len(threads)} threads.")
+        raise OSError(f"Landlock would guard only one of this process's {len(threads)} threads.")
     _checked("prctl", _prctl(*map(ctypes.c_ulong, (_PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0))))
     header = ctypes.create_string_buffer(struct.pack("Ii", _CAPABILITY_VERSION_3, 0))
     held = (ctypes.c_uint32 * 6)()
@@ -32,5 +32,5 @@ def give_up_privileges() -> None:
 def _checked(name: str, result: int) -> int:
     if result < 0:
         number = ctypes.get_errno()
-        raise OSError(number, f"The code could not be contained. {name} failed: {os.strerror(number)}")
+        raise OSError(number, f"{name} failed: {os.strerror(number)}")
     return result

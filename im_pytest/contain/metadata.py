@@ -5,13 +5,9 @@ They still work on an open file, and Landlock decides which files can be opened.
 
 import os
 import stat
-import sys
 from typing import Any
 
-if sys.platform != "win32":
-    _FLAGS = os.O_RDONLY | os.O_NONBLOCK  # a named pipe would make it wait
-else:
-    _FLAGS = os.O_RDONLY
+_FLAGS = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0)  # a named pipe would make it wait
 
 
 class Metadata:

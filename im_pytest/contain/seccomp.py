@@ -152,4 +152,4 @@ def _install(program: bytes) -> None:
     address = ctypes.cast(ctypes.c_char_p(program), ctypes.c_void_p).value
     header = struct.pack("HP", len(program) // 8, address)
     if call("seccomp", _NUMBERS["seccomp"], 1, 1, header):  # SET_MODE_FILTER, in all threads
-        raise RuntimeError("The code could not be contained: seccomp missed a thread.")
+        raise OSError("seccomp missed a thread.")
