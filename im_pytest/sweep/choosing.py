@@ -76,17 +76,21 @@ class _Choice:
         if solutions:
             note = f"{solutions[0].shown} is named like the reference solution, and there is no other work."
             return Work(State.AMBIGUOUS, notes=[note])
-        if blank := named_blank or ([] if written else blank):
-            first = min(blank, key=lambda each: naming.base(each.name) != self.expected)
-            fact = "holds no code" if first.statements == [] else "is the stub, unchanged"
-            return Work(State.EMPTY, first.file, first.sha256, first.code, notes=[f"{first.shown} {fact}."])
+        if not named_blank and not written:
+            named_blank = [each for each in blank if naming.stem(each.name) != "__init__"]
+        if named_blank:
+            return self._empty(named_blank, written)
         return Work(State.MISSING, notes=[self._missing()])
 
     def _may_be_code(self, file: File) -> bool:
         name = naming.base(file.name)
         if name == self.expected:
             return True
-        if naming.is_for_pytest(name) or name in self.wanted.given and not self._has_exact_name(name):
+        if naming.is_for_pytest(name):
+            return False
+        if name in self.wanted.given and name.endswith(
+            ".py"
+        ):  # the teacher's module; a notebook is filled in
             return name == f"{self.wanted.project}{SOLUTION_SUFFIX}.py"
         if file.problem and (is_archive(name) or "." not in name):  # the work may be in there
             return True
@@ -186,6 +190,13 @@ class _Choice:
                 if (note := f"{chosen.folder}{name} {problem}.") not in notes and len(notes) < 8:
                     notes.append(note)
         return found
+
+    def _empty(self, blank: list[Candidate], written: list[Candidate]) -> Work:
+        first = min(blank, key=lambda each: naming.base(each.name) != self.expected)
+        notes = [f"{first.shown} {'holds no code' if first.statements == [] else 'is the stub, unchanged'}."]
+        if others := [each.shown for each in written]:
+            notes.append(f"None of the project's functions is in {_listed(others, 'or')}.")
+        return Work(State.EMPTY, first.file, first.sha256, first.code, notes=notes)
 
     def _unreadable(self, broken: Candidate) -> Work:
         return Work(State.UNREADABLE, broken.file, broken.sha256, notes=[f"{broken.shown} {broken.problem}."])

@@ -161,7 +161,7 @@ class _Class:
         if (inner := inside.lone_folder()) and depth < _MOST_WRAPPERS and not self._is_project(inner):
             return self._wraps(inner, _Level(inside.folders[inner]), depth + 1)
         if inside.folders and all(map(self._is_project, inside.folders)):
-            return False
+            return any(self._is_class(_Level(files)) for files in inside.folders.values())
         students = {naming.without_projects(naming.stem(file), self.projects) for file in inside.work}
         with_work = sum(any(_may_be_work(file.name) for file in files) for files in inside.folders.values())
         # Zipping a folder wraps it. On disk, two loose files are more likely one student's.
@@ -170,6 +170,12 @@ class _Class:
             or len(students) + with_work > (1 if self.zipped else 2)
             or (self.zipped and len(inside.folders) > 1 and with_work > 0 and not inside.work)
         )
+
+    def _is_class(self, level: _Level) -> bool:
+        """Whether a project's folder holds many students' work rather than one's."""
+        if any(self._is_project(naming.stem(file)) for file in level.work):
+            return False
+        return bool(level.platform) or len(level.work) > 2 or self._folders_with_project(level) > 1
 
     def _folders_with_project(self, level: _Level) -> int:
         return sum(

@@ -3,8 +3,6 @@
 import re
 from collections.abc import Collection, Iterable
 
-from im_pytest.sweep import naming
-
 _UNSAFE = re.compile(
     r"|.*[\x00-\x1f\x7f<>:\"\\|?*].*|.*[. ]|(con|prn|aux|nul|conin\$|conout\$|(com|lpt)[\d¹²³]) *(\..*)?"
     r"|.*~\d+(\.\w{1,3})?",  # on Windows, CONFTE~1.PY is another name for conftest.py
@@ -48,4 +46,5 @@ def _steers(name: str) -> bool:
     parts = name.split("/")
     if name == "__init__.py" or any(map(_SETTINGS.fullmatch, parts)):
         return True
-    return name.endswith(".py") and any(map(_MODULES.fullmatch, [*parts[:-1], naming.stem(name)]))
+    modules = [part.removesuffix(".py") for part in parts if name.endswith(".py") or part.endswith(".py")]
+    return any(map(_MODULES.fullmatch, modules))
