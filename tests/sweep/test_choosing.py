@@ -139,9 +139,12 @@ def test_the_teachers_notebook_may_have_been_filled_in(work):
 
 def test_extras(work):
     kept = ["helpers.py", "package/__init__.py", "data/reads.txt", "test_reads.txt"]
-    left = """conftest.py Conftest.PY conftest/__init__.py package/conftest.py test_dna.py pytest.ini .pytest.ini
-        pytest.toml pyproject.toml tox.ini setup.cfg a.pyc a.pth sitecustomize.py dna_solution.py __init__.py
-        dna/__init__.py sample.txt SAMPLE.txt/a x.dist-info/entry_points.txt aux.txt a:b.txt a. helpers.py/a"""
+    left = """
+        conftest.py Conftest.PY conftest/__init__.py package/conftest.py test_dna.py pytest.ini
+        .pytest.ini pytest.toml pyproject.toml tox.ini setup.cfg a.pyc a.pth sitecustomize.py
+        dna_solution.py __init__.py dna/__init__.py sample.txt SAMPLE.txt/a x.dist-info/entry_points.txt
+        aux.txt a:b.txt a. helpers.py/a
+    """
     files = dict.fromkeys([f"w/{name}" for name in [*kept, *left.split()]], "x = 1")
     found = work({**files, "w/dna.py": GOOD, "elsewhere.txt": ""})
     assert found.extras == dict.fromkeys(kept, b"x = 1")
