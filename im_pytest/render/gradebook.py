@@ -69,6 +69,8 @@ class Gradebook:
         )
         if scale != 1:
             summary += f", scaled from {number(maximum)} points to the sheet's {number(maximum * scale)}"
+        else:
+            summary += f", out of {number(maximum)} points"
         return Filled(file, f"{summary}.", {heading: names for heading, names in lists.items() if names})
 
 

@@ -6,7 +6,7 @@ A function is filed under the first test that it fails, since its later failures
 from __future__ import annotations
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
 from markupsafe import Markup
@@ -28,11 +28,11 @@ _PARTICULARS = re.compile(r"\d+|^[a-z_]\w*")  # a line number, or the student's 
 class Example:
     student: str
     page: str
-    message: str
     notes: list[str]
     code: str
     first: int  # the number of the code's first line
     line: int  # the one that failed, if known
+    clutter: tuple[float, ...]  # the example with the least is shown
 
     @property
     def listing(self) -> Markup:
@@ -81,6 +81,9 @@ class Mistakes:
     def __init__(self) -> None:
         self._groups: dict[tuple[str, str], Mistake] = {}
         self.failing = 0  # hand-ins that are in some group
+        self.first_calls = defaultdict[tuple[str, str], set[int]](
+            set
+        )  # by test and call: who first fails there
 
     def add(self, hand_in: HandIn, place: int, page: str) -> None:
         results = {test.id: test for test in hand_in.report.tests} if hand_in.report is not None else {}
@@ -98,32 +101,36 @@ class Mistakes:
     def largest(self) -> list[Mistake]:
         return sorted(self._groups.values(), key=lambda mistake: -len(mistake.who))
 
-    def _file(self, test: Result, hand_in: HandIn, place: int, page: str) -> None:
-        failure = test.failure or Failure(f"{test.name} did not pass.")
+    def _group(self, test: Result, failure: Failure, hand_in: HandIn) -> tuple[Mistake, str]:
+        """Where this failure belongs, and if it is an error, Python's words for it."""
         answer, words = _ADDRESS.sub("", failure.message), ""
         if error := _ERROR.fullmatch(answer):
             answer, words = error[1], shorten(_OWN_NAME.sub("'…'", error[2]), 200)
+        # Long values are left out of the message.
+        key = (test.id, answer + _ADDRESS.sub("", failure.actual.text if failure.actual else ""))
         if test.undefined:
             answer, key = f"{test.undefined[0]} is not defined", ("", test.undefined[0])
-        else:
-            # Long values are left out of the message.
-            key = (test.id, answer + (failure.actual.text if failure.actual else ""))
-            key = (key[0], _ADDRESS.sub("", key[1]))
         if key not in self._groups:
             self._groups[key] = Mistake(shorten(answer, 400), hand_in.scheme.tests[test.id], failure.call)
-        mistake = self._groups[key]
+        return self._groups[key], words
+
+    def _file(self, test: Result, hand_in: HandIn, place: int, page: str) -> None:
+        failure = test.failure or Failure(f"{test.name} did not pass.")
+        mistake, words = self._group(test, failure, hand_in)
         if mistake.who[-1:] == [place]:
-            return
+            return  # two functions that wait for the same undefined one
         mistake.who.append(place)
-        first, code = _function(hand_in.source, test.function, own_line(failure, hand_in))
+        if failure.call:
+            self.first_calls[test.id, shorten(failure.call, 120)].add(place)
+        line = own_line(failure, hand_in)
+        first, code = _function(hand_in.source, test.function, line)
         notes = [shorten(note, 400) for note in failure.notes[:3]]
-        example = Example(
-            hand_in.student.label, page, shorten(failure.message, 400), notes, code, first,
-            own_line(failure, hand_in),
-        )  # fmt: skip
+        # The clearest example has no other fault. A short one reads best, but the shortest is no attempt.
+        clutter = (not code, -float(hand_in.points[test.function]), abs(len(code) - 160))
+        example = Example(hand_in.student.label, page, notes, code, first, line, clutter)
         kind = mistake.kinds.setdefault((words, _PARTICULARS.sub("", "".join(notes[:1]))), Kind(example))
         kind.size += 1
-        if _clutter(code) < _clutter(kind.example.code):
+        if clutter < kind.example.clutter:
             kind.example = example
 
 
@@ -139,11 +146,6 @@ def own_line(failure: Failure, hand_in: HandIn) -> int:
 
 def _base(path: str) -> str:
     return path.replace("\\", "/").rpartition("/")[2]
-
-
-def _clutter(code: str) -> int:
-    """A short example reads best, but the shortest is often no attempt at all."""
-    return abs(len(code) - 160) if code else MAX_CHARACTERS
 
 
 def _function(source: str, name: str, line: int) -> tuple[int, str]:

@@ -84,6 +84,16 @@ class Overview:
         ]
 
     @property
+    def stumbling_blocks(self) -> list[Bar]:
+        """The calls on which most hand-ins first go wrong, whatever their answer: what to teach next."""
+        bars = [
+            Bar(call, len(who), self.scheme.tests[name].hidden)
+            for (name, call), who in self.mistakes.first_calls.items()
+        ]
+        common = [bar for bar in bars if bar.size >= max(2, self.mistakes.failing / 10)]
+        return sorted(common, key=lambda bar: -bar.size)[:3]
+
+    @property
     def spread(self) -> list[Bar]:
         """Each bar runs from its label up to the next. Full marks have the last to themselves."""
         top = self.maximum

@@ -34,7 +34,8 @@ GRADE |= {
 }
 
 _CANVAS_ITEM = re.compile(r"(.*?)\s*\(\d+\)")
-_BRIGHTSPACE_ITEM = re.compile(r"(.*?)\s+Points Grade(?:\s*<.*>)?", re.IGNORECASE)
+_CANVAS_SUM = re.compile(r"(?:current|final|override)(?:score|points|grade)$")
+_BRIGHTSPACE_ITEM = re.compile(r"(.*?)[\s_]+Points.Grade(?:[\s_]*<.*>)?", re.IGNORECASE)
 _PARTICIPANT = re.compile(r"(\D{3,}?)\s*(\d+)")
 
 
@@ -69,7 +70,7 @@ class Sheet:
             self._canvas()
         elif "endoflineindicator" in self._headings or any(map(_BRIGHTSPACE_ITEM.fullmatch, self._header)):
             self._brightspace()
-        elif _is_moodle(self._header, self._body):
+        elif {"identifier", "maximumgrade"} <= {*self._headings} or _is_moodle(self._header, self._body):
             self._moodle()
         else:
             self._list_of_names()
@@ -120,6 +121,7 @@ class Sheet:
     def _split(self, text: str) -> tuple[str, list[list[str]], int]:
         """The separator, the rows, and which row is the header."""
         readings, damage = [], ""
+        csv.field_size_limit(max(csv.field_size_limit(), len(text)))  # Moodle puts whole essays in a cell
         for separator in ",;\t":
             reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, strict=True)
             rows: list[list[str]] = []
@@ -139,17 +141,19 @@ class Sheet:
         return max(readings, key=lambda reading: reading[0])[1:]
 
     def _canvas(self) -> None:
-        name, number, section = map(self._headings.index, ("student", "id", "section"))
+        name, number = map(self._headings.index, ("student", "id"))
         above = [row for row in self._body if not at(row, number)]  # Points Possible, and the posting policy
         items = [
             column
-            for column in range(section + 1, len(self._header))
-            if self._headings[column]
-            and not re.search(r"(?:Current|Final|Override) (?:Score|Points|Grade)$", self._header[column])
+            for column, heading in enumerate(self._headings)
+            if heading not in NAME | ID | LOGIN | {"", "section", "integrationid", "rootaccount"}
+            and not _CANVAS_SUM.search(heading)
             and not any(at(row, column).startswith("(") for row in above)  # "(read only)"
         ]
         self.column = self._choose(items)
-        self._out_of(next((cell for row in above if to_number(cell := at(row, self.column))), ""))
+        for row in above:
+            if at(row, name) and at(row, self.column) and self.maximum is None:
+                self._out_of(at(row, self.column))
         self.people = [
             Person(row, at(row, name), at(row, number), self._cells(row, LOGIN))
             for row in self._body
@@ -159,31 +163,33 @@ class Sheet:
     def _brightspace(self) -> None:
         headings = enumerate(self._header)
         self.column = self._choose([n for n, cell in headings if _BRIGHTSPACE_ITEM.fullmatch(cell.strip())])
-        if found := re.search(r"MaxPoints:\s*([\d.,]*\d)", self.heading):
+        if found := re.search(r"Max.?Points\W*([^\s>]+)", self.heading, re.IGNORECASE):
             self._out_of(found[1])
         self._read_people()
 
     def _moodle(self) -> None:
-        # Whatever the language, Grade is followed by Maximum Grade, which is the same on every row.
-        columns = range(2, len(self._header))
-        items = [column for column in columns if _constant(self._body, column + 1)]
-        if not items and {"scale", "skala"} & {*self._headings}:
+        if {"scale", "skala"} & {*self._headings}:
             raise self._refusal("that assignment is graded on a scale, not in points")
-        named = [column for column in columns if self._headings[column] in GRADE]
-        empty = [column for column in items if not any(at(row, column) for row in self._body)]
-        self.column = self._choose(list(columns) if self._asked else named or empty)
-        if self.column in items:
-            self._out_of(at(self._body[0], self.column + 1))
-        elif "maximumgrade" in self._headings and _constant(
-            self._body, top := self._headings.index("maximumgrade")
-        ):
-            self._out_of(at(self._body[0], top))
-        name = self._headings.index("fullname") if "fullname" in self._headings else 1
+        number, name = self._find("identifier", 0), self._find("fullname", 1)
         for row in self._body:
-            if found := _PARTICIPANT.fullmatch(at(row, 0)):
-                self.people.append(
-                    Person(row, at(row, name), found[2], self._cells(row, LOGIN | {"idnumber"}))
-                )
+            if found := _PARTICIPANT.fullmatch(at(row, number)):
+                self.people.append(Person(row, at(row, name), found[2], self._cells(row, LOGIN)))
+        if not self.people:
+            return
+        rows = [person.cells for person in self.people]
+        columns = [n for n in range(len(self._header)) if n not in (number, name)]
+        # Whatever the language, Grade is followed by Maximum Grade, which is the same on every row.
+        likely = [n for n in columns if self._headings[n] in GRADE] or [
+            n for n in columns if _constant(rows, n + 1) and not any(at(row, n) for row in rows)
+        ]
+        self.column = self._choose(columns if self._asked else likely)
+        top = self._find("maximumgrade", self.column + 1)
+        if not _constant(rows, top):
+            values = ", ".join(map(repr, sorted({at(row, top) for row in rows})[:3]))
+            raise self._refusal(
+                f"column {top + 1} should hold the same maximum grade on every row, but holds {values}"
+            )
+        self._out_of(at(rows[0], top))
 
     def _list_of_names(self) -> None:
         wanted = {plain(self._asked)} if self._asked else GRADE
@@ -209,6 +215,11 @@ class Sheet:
 
     def _out_of(self, cell: str) -> None:
         self._written_maximum, self.maximum = cell, to_number(cell)
+        if self.maximum is None:
+            raise self._refusal(f"the points possible for {self.heading!r} should be a number, not {cell!r}")
+
+    def _find(self, heading: str, otherwise: int) -> int:
+        return self._headings.index(heading) if heading in self._headings else otherwise
 
     def _choose(self, columns: list[int]) -> int:
         found = columns
@@ -255,20 +266,15 @@ def _spellings(heading: str) -> set[str]:
 
 
 def _constant(rows: list[list[str]], column: int) -> bool:
-    values = {to_number(at(row, column)) for row in rows if _PARTICIPANT.fullmatch(at(row, 0))}
+    values = {to_number(at(row, column)) for row in rows}
     return len(values) == 1 and all(values)
 
 
 def _is_moodle(header: list[str], rows: list[list[str]]) -> bool:
-    """Told by its rows, which begin "Participant 12" in some language."""
-    found = [_PARTICIPANT.fullmatch(at(row, 0)) for row in rows if at(row, 0)]
-    words = [participant[1] for participant in found if participant]
-    if (
-        len(header) < 3
-        or not words
-        or len({*words}) > 1
-        or not found[0]
-        or _PARTICIPANT.fullmatch(at(header, 0))
-    ):
+    """Told by its rows, which begin "Participant 12" in some language. A login is in lower case."""
+    rows = [row for row in rows if at(row, 0)]
+    words = {found[1] if (found := _PARTICIPANT.fullmatch(at(row, 0))) else "" for row in rows}
+    word = words.pop() if len(words) == 1 else ""
+    if not word or word.islower() or _PARTICIPANT.fullmatch(at(header, 0)):
         return False
-    return plain(words[0]) == "participant" or any(_constant(rows, n) for n in range(3, len(header) - 1))
+    return word == "Participant" or any(_constant(rows, n) for n in range(3, len(header) - 1))
