@@ -200,7 +200,8 @@ class ClassSite:
     def _summary(self, unmatched: list[str], filled: Filled | None) -> list[str]:
         states = Counter(mark.state for entry in self._entries for mark in entry.marks.values())
         tally = ", ".join(f"{states[state]:,} {STATE_WORDS[state]}" for state in State if states[state])
-        lines = [f"{count(len(self._entries), 'student')}: {tally or 'nothing to mark'}."]
+        each = f", {len(self.schemes)} projects each" if len(self.schemes) > 1 else ""
+        lines = [f"{count(len(self._entries), 'student')}{each}: {tally or 'nothing to mark'}."]
         for name, overview in self._overviews.items():
             if overview.totals:
                 mean = f"{number(overview.mean)} of {number(overview.maximum)}"

@@ -128,7 +128,8 @@ class Mistakes:
         # The clearest example has no other fault. A short one reads best, but the shortest is no attempt.
         clutter = (not code, -float(hand_in.points[test.function]), abs(len(code) - 160))
         example = Example(hand_in.student.label, page, notes, code, first, line, clutter)
-        kind = mistake.kinds.setdefault((words, _PARTICULARS.sub("", "".join(notes[:1]))), Kind(example))
+        diagnosis = "".join(_PARTICULARS.sub("", note) for note in notes)
+        kind = mistake.kinds.setdefault((words, diagnosis), Kind(example))
         kind.size += 1
         if clutter < kind.example.clutter:
             kind.example = example
