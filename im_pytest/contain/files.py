@@ -10,7 +10,8 @@ from im_pytest.contain.paths import ABOUT_THE_MACHINE, SHARED_MEMORY, Paths, spe
 AT_WORKING_FOLDER = -1  # what Python reports for dir_fd=None
 
 _WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC | os.O_APPEND | getattr(os, "O_TEMPORARY", 0)
-_ALWAYS_OPEN = (os.devnull, "/dev/stdin", "/dev/stdout", "/dev/stderr")
+# pytest's logging opens devnull by its full name, which differs on Windows.
+_ALWAYS_OPEN = (os.devnull, os.path.abspath(os.devnull), "/dev/stdin", "/dev/stdout", "/dev/stderr")
 
 
 class Refused(Exception):
