@@ -22,7 +22,7 @@ def lint(session: nox.Session) -> None:
 @nox.session
 def types(session: nox.Session) -> None:
     """Run strict mypy on the source."""
-    session.install("-e", ".", "mypy", "types-psutil")
+    session.install("-e", ".", "mypy", "types-psutil", "types-pygments", "types-tqdm")
     session.run("mypy")
 
 
@@ -38,6 +38,20 @@ def tests(session: nox.Session) -> None:
     """Run the tests."""
     session.install("-e", ".[test]")
     session.run("pytest", *session.posargs)
+
+
+@nox.session
+def browser(session: nox.Session) -> None:
+    """Drive JupyterLab and marimo in Chromium, which must be on PATH or named in CHROMIUM."""
+    session.install("-e", ".[test,browser]")
+    session.run("pytest", "tests/browser", *session.posargs)
+
+
+@nox.session
+def pyodide(session: nox.Session) -> None:
+    """Run checks under Pyodide. Needs node and npm."""
+    session.install("-e", ".")
+    session.run("pytest", "tests/pyodide", *session.posargs)
 
 
 @nox.session

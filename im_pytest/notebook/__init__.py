@@ -22,11 +22,12 @@ def arrive() -> None:
 
     if has_processes():
         POOL.warm_up()
-        threading.Thread(target=_compile_templates, daemon=True).start()
+        threading.Thread(target=_get_ready, daemon=True).start()
 
 
-def _compile_templates() -> None:
+def _get_ready() -> None:
+    import im_pytest.notebook.cells  # noqa: F401
     from im_pytest.render.html import panel
     from im_pytest.report import Report
 
-    panel(Report(""))
+    panel(Report(""))  # compiles the templates

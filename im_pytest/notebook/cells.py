@@ -55,24 +55,26 @@ def tests_for_cell(target: str | os.PathLike[str] | None, tests: str | None) -> 
     given = os.fspath(target or tests or "")
     path = absolute(given)
     name = path.name.removesuffix(".py")
-    if path.is_file() and (name.startswith("test") or not _has_tests(name, path.parent, tests)):
-        files: tuple[Path, ...] = (path,)
-    elif path.is_dir() and (given != name or not _has_tests(name, here, tests)):
-        files = _tests_below(path)
-    elif name.startswith("test_") or (given != path.name and not path.is_file()):
-        if not path.with_name(f"{name}.py").is_file():
+    files: tuple[Path, ...] = ()
+    if not target or name.startswith("test_") or (path.is_dir() and given != name):  # plainly no project
+        files = _tests_at(path)
+        if not files:
             raise ProjectError(f"There is no {given} in {here}. Check how its path is spelled.")
-        files = (path.with_name(f"{name}.py"),)
     else:
-        return Project(name, here / "the cell", find_tests(name, path.parent, tests), here)
+        try:
+            return Project(name, here / "the cell", find_tests(name, path.parent, tests), here)
+        except ProjectError:
+            if not tests and (path.is_dir() or "def test" in read_text(path)):
+                files = _tests_at(path)
+            if not files:
+                raise
     return Project(_import_name(files, here), here / "the cell", files, here)
 
 
-def _has_tests(name: str, folder: Path, tests: str | None) -> bool:
-    try:
-        return bool(find_tests(name, folder, tests))
-    except ProjectError:
-        return False
+def _tests_at(path: Path) -> tuple[Path, ...]:
+    if path.is_dir():
+        return _tests_below(path)
+    return next(((file,) for file in (path, Path(f"{path}.py")) if file.is_file()), ())
 
 
 def _tests_below(folder: Path) -> tuple[Path, ...]:
@@ -91,7 +93,7 @@ def _tests_below(folder: Path) -> tuple[Path, ...]:
 def _import_name(files: tuple[Path, ...], here: Path) -> str:
     """The name under which these tests can import the cell. test_json.py must not lose the real json."""
     names = list(dict.fromkeys(project_name(file, [here, file.parent]) for file in files))
-    with_code = [name for name in names if code_file(name, [here]).is_file()]
+    with_code = [name for name in names if (code := code_file(name, [here])).is_file() and code not in files]
     free = (name for name in names if name.isidentifier() and not _is_importable(name))
     return with_code[0] if with_code else next(free, "the tests")
 

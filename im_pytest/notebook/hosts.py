@@ -11,24 +11,27 @@ from im_pytest.report import Report
 
 
 class Shown(Report):
-    """A report that has been shown, and so keeps quiet if it is also the last line of its cell."""
+    """A report that has been shown, and so is not shown again by the cell that made it."""
 
-    _is_showing: Callable[[], bool]
+    # Neither is data, so neither goes into a copy.
+    _is_showing: Callable[[], bool] = bool  # in Jupyter: whether that cell is still running
+    _is_placed = False  # in marimo: whether the notebook has asked for the panel itself
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "_is_showing"}
+        return {name: value for name, value in vars(self).items() if not name.startswith("_")}
 
     def _repr_html_(self) -> str:
         from im_pytest.render.html import panel
 
         return panel(self)
 
-    def _mime_(self) -> tuple[str, str]:  # marimo
+    def _mime_(self) -> tuple[str, str]:
+        self._is_placed = True
         return "text/html", self._repr_html_()
 
     def _ipython_display_(self) -> None:
-        if ipython() and not getattr(self, "_is_showing", bool)():
-            Jupyter(ipython()).show(self)
+        if ipython() and not self._is_showing():
+            Jupyter(ipython()).display(self)
 
 
 class Terminal:
@@ -51,31 +54,32 @@ class Jupyter(Terminal):
 
     @contextmanager
     def progress(self) -> Iterator[Callable[[str], None]]:
-        if self.has_panel:
-            yield lambda doing: self._display({"text/plain": doing}, keep=True)
-        else:
+        if not self.has_panel:
             with status_line() as update:
                 yield update
+            return
+        try:
+            yield lambda doing: self._publish({"text/plain": doing}, is_passing=True)
+        finally:
+            if self.handle:
+                self._publish({"text/plain": ""})
 
     def show(self, report: Shown) -> None:
-        self._display({"text/plain": text.text(report), "text/html": report._repr_html_()})
-        # Silent for as long as this cell runs. A later cell that asks for the report gets the panel.
-        is_running = [True]
-        report._is_showing = lambda: bool(is_running)
+        self.display(report)
+        hook = self.shell.displayhook
+        if cell := hook.exec_result:  # IPython makes one for each run of a cell
+            report._is_showing = lambda: hook.exec_result is cell
 
-        def cell_ended(*_: object) -> None:
-            is_running.clear()
-            self.shell.events.unregister("post_run_cell", cell_ended)
+    def display(self, report: Shown) -> None:
+        self._publish({"text/plain": text.text(report), "text/html": report._repr_html_()})
 
-        self.shell.events.register("post_run_cell", cell_ended)
-
-    def _display(self, bundle: dict[str, str], keep: bool = False) -> None:
+    def _publish(self, bundle: dict[str, str], is_passing: bool = False) -> None:
         from IPython.display import display
 
         if self.handle:  # the panel takes the place of the progress line
             self.handle.update(bundle, raw=True)
         else:
-            self.handle = display(bundle, raw=True, display_id=keep or None)
+            self.handle = display(bundle, raw=True, display_id=is_passing or None)
 
 
 def ipython() -> Any:

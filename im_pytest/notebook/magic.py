@@ -2,6 +2,8 @@
 
 import ast
 import shlex
+from argparse import Namespace
+from contextlib import suppress
 from typing import Any
 
 from im_pytest.options import WrongCall, check_parser
@@ -22,11 +24,10 @@ def register(shell: Any) -> None:
         # IPython drops blank lines above the magic, but the editor counts them.
         lines_above = as_typed[0][: len(as_typed[0]) - len(as_typed[0].lstrip())].count("\n")
         try:
-            _test(shell, parser.read(_words(line)), "# %%test\n" * (lines_above + 1) + cell)
+            with suppress(SystemExit):  # from --help
+                _test(shell, parser.read(_words(line)), "# %%test\n" * (lines_above + 1) + cell)
         except WrongCall as error:
             raise UsageError(str(error)) from None
-        except SystemExit:  # from --help
-            pass
 
     test.__doc__ = parser.format_help()
     if "test" not in shell.magics_manager.magics["cell"]:
@@ -43,46 +44,41 @@ def _words(line: str) -> list[str]:
         raise WrongCall("A quote is not closed on the %%test line.") from error
 
 
-class _Noting(ast.NodeTransformer):
-    """IPython shows each cell's syntax tree to its transformers. This one only looks."""
-
-    def __init__(self) -> None:
-        self.statements: list[ast.stmt] | None = None
-
-    def visit(self, node: ast.AST) -> ast.AST:
-        if self.statements is None and isinstance(node, ast.Module):
-            self.statements = list(node.body)
-        return node
-
-
-def _test(shell: Any, options: Any, source: str) -> None:
+def _test(shell: Any, options: Namespace, source: str) -> None:
     from im_pytest.notebook.cells import Definitions, unfinished
     from im_pytest.notebook.check import run_and_show
     from im_pytest.notebook.defined import defined_by
 
-    before, outer, noting = dict(shell.user_ns), shell.displayhook.exec_result, _Noting()
-    files: list[str] = []
-    cache = shell.compile.cache
+    before = dict(shell.user_ns)
+    file, statements, error = _run_as_this_cell(shell, source)
+    shell.events.trigger("post_execute")  # draws the cell's plots now, above the panel
+    if error is None:
+        names = defined_by(statements, before, shell.user_ns)
+        run_and_show(Definitions(shell.user_ns, names, file, "the cell").check, options)
+    elif not isinstance(error, KeyboardInterrupt):
+        run_and_show(lambda *_: unfinished(str(options.target or ""), error, file), options)
 
-    def noting_file(*args: Any, **kwargs: Any) -> str:
-        files.append(cache(*args, **kwargs))
-        return files[-1]
 
-    shell.ast_transformers.append(noting)
-    shell.compile.cache = noting_file  # each host names a cell's file its own way, and none says how
+def _run_as_this_cell(shell: Any, source: str) -> tuple[str, list[ast.stmt], BaseException | None]:
+    """The steps of shell.run_cell(), which itself would count as the next cell and not tell its file's name.
+
+    An error is shown by IPython, and entered in the running cell's result so that "run all" stops here.
+    """
+    from IPython.core.interactiveshell import ExecutionResult
+
+    result = shell.displayhook.exec_result or ExecutionResult(None)
+    file = ""
     try:
-        result = shell.run_cell(source)
-    finally:
-        del shell.compile.cache
-        shell.ast_transformers.remove(noting)
-    if error := result.error_before_exec or result.error_in_exec:
-        if outer is not None:
-            outer.error_in_exec = error  # it has been shown, and this makes "run all" stop here
-        if not isinstance(error, KeyboardInterrupt):
-            run_and_show(
-                lambda *_: unfinished(str(options.target or ""), error, files[0] if files else ""), options
-            )
-        return
-    names = defined_by(noting.statements or [], before, shell.user_ns)
-    del before  # it would keep the notebook's old values alive
-    run_and_show(Definitions(shell.user_ns, names, files[0], "the cell").check, options)
+        code = shell.transform_cell(source)
+        file = shell.compile.cache(code, shell.displayhook.prompt_count, raw_code=source)
+        statements = shell.transform_ast(shell.compile.ast_parse(code, filename=file)).body
+    except (SyntaxError, ValueError) as error:
+        shell.showsyntaxerror()
+        result.error_before_exec = error
+        return file, [], error
+    if ("await" in code or "async" in code) and shell.should_run_async(source, transformed_cell=code):
+        raise WrongCall("A %%test cell cannot await outside a function. Move that line to another cell.")
+    shows = "none" if code.rstrip().endswith(";") else shell.ast_node_interactivity
+    with shell.display_trap, suppress(StopIteration):  # with nothing to await, it ends in its first step
+        shell.run_ast_nodes(statements, file, shows, shell.compile, result).send(None)
+    return file, statements, result.error_before_exec or result.error_in_exec

@@ -6,10 +6,15 @@ from contextlib import ExitStack, contextmanager, suppress
 from html import escape
 from types import FrameType
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import marimo
 
 from im_pytest.notebook.hosts import Shown, Terminal
+from im_pytest.render import text
+
+# The running cell's reports and their panels, by runner: each user of an app has their own.
+_PANELS: WeakKeyDictionary[Any, list[tuple[Shown, Any]]] = WeakKeyDictionary()
 
 
 class Marimo(Terminal):
@@ -28,36 +33,49 @@ class Marimo(Terminal):
             yield update
 
     def show(self, report: Shown) -> None:
-        marimo.output.append(marimo.Html(report._repr_html_()))
-        _keep_when_the_cell_ends(report)
+        panel = marimo.Html(report._repr_html_())
+        marimo.output.append(panel)
+        with suppress(Exception):
+            _panels_of_this_cell().append((report, panel))
 
 
-def _keep_when_the_cell_ends(report: Shown) -> None:
-    """marimo lets a cell's last expression replace what was appended, which would hide the panel.
+def _panels_of_this_cell() -> list[tuple[Shown, Any]]:
+    """marimo lets a cell's last expression replace what was appended, which would hide a panel.
 
-    No public API prevents that, so this adds a hook to the running cell's runner. If marimo's insides
+    No public API prevents that, so this adds a hook to the runner of the cell. If marimo's insides
     change, a check is still shown unless its cell ends in some other value.
     """
-    pending = [report]
+    from marimo._runtime.runner.cell_runner import Runner
+    from marimo._runtime.runner.hooks import Priority
 
-    def put_back(cell: Any, context: Any, result: Any) -> None:
-        if pending and result.accumulated_output and result.output is not None:
-            appended = result.accumulated_output.stack()
-            if result.output is report:
-                result.output = None  # then marimo leaves what was appended
-            elif not hasattr(result, "has_panels") and not getattr(result.output, "_is_showing", bool)():
-                result.output, result.has_panels = marimo.vstack([appended, result.output]), True
-        pending.clear()
+    runner = next(caller for caller in _callers() if isinstance(caller, Runner))
+    if runner not in _PANELS:
+        panels = _PANELS[runner] = []
+        runner._hooks.add_post_execution(lambda _cell, _, result: _settle(panels, result), Priority.EARLY)
+    return _PANELS[runner]
 
-    report._is_showing = lambda: bool(pending)
+
+def _callers() -> Iterator[object]:
+    frame: FrameType | None = sys._getframe()
+    while frame:
+        if frame.f_code.co_varnames[:1] == ("self",):
+            yield frame.f_locals.get("self")
+        frame = frame.f_back
+
+
+def _settle(panels: list[tuple[Shown, Any]], result: Any) -> None:
+    """At the end of a cell, leave each panel in its output once."""
+    shown, panels[:] = panels[:], []
+    if not shown:
+        return
     with suppress(Exception):
-        from marimo._runtime.runner.cell_runner import Runner
-        from marimo._runtime.runner.hooks import Priority
-
-        frame: FrameType | None = sys._getframe()
-        while frame and not (
-            frame.f_code.co_varnames[:1] == ("self",) and isinstance(frame.f_locals["self"], Runner)
-        ):
-            frame = frame.f_back
-        if frame:
-            frame.f_locals["self"]._hooks.add_post_execution(put_back, Priority.EARLY)
+        if result.exception and not isinstance(result.exception, marimo.MarimoStopError):
+            for report, _ in shown:  # an error replaces all output, but what is printed stays
+                print(text.text(report))
+            return
+        last = None if result.output is None else marimo.as_html(result.output)
+        for report, panel in shown:
+            if report._is_placed:  # as the last value, or in a layout
+                result.accumulated_output.remove(panel)
+        if appended := result.accumulated_output.stack():
+            result.output = appended if last is None else marimo.vstack([appended, last])

@@ -8,8 +8,9 @@ import re
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import cached_property, lru_cache
 from pathlib import Path
-from types import CodeType, FunctionType, ModuleType
+from types import BuiltinMethodType, CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 import cloudpickle
@@ -19,6 +20,8 @@ from im_pytest.projects import is_installed
 
 _PLAIN = (int, float, str, bytes, bool, type(None), list, tuple, dict, set, frozenset)
 _UNASKED_BYTES = 1 << 20
+_CACHED = type(lru_cache(len))
+_INDENTED_IMPORT = re.compile(r"^[ \t]+(?:from|import) +([\w.]+)", re.MULTILINE)
 
 
 class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
@@ -29,6 +32,17 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
     def reducer_override(self, thing: Any) -> Any:
         if isinstance(thing, CodeType):  # cloudpickle would change its file name, and lose the source lines
             return marshal.loads, (marshal.dumps(thing),)
+        if isinstance(thing, _CACHED) and thing.__module__ == "__main__":  # it would be sent by name alone
+            settings = thing.cache_parameters()
+            return lambda function: lru_cache(**settings)(function), (thing.__wrapped__,)
+        if type(thing) is cached_property:  # holds a lock in Python 3.11
+            return cached_property, (thing.func,), {"attrname": thing.attrname}
+        if isinstance(thing, MethodType | BuiltinMethodType):
+            # `from random import choice` gives a method. A copy of it would ignore a test's random.seed().
+            name = getattr(thing, "__name__", "")
+            for home in map(sys.modules.get, ("random", "numpy.random")):
+                if getattr(home, name, None) is thing:
+                    return getattr, (home, name)
         if isinstance(thing, ModuleType):
             self.libraries.add(thing.__name__)
         elif isinstance(thing, type | FunctionType) and isinstance(thing.__module__, str):
@@ -57,20 +71,25 @@ def live_cell(
         for function in _functions_of(value):
             if function.__module__ in homes or name in names:
                 labels.setdefault(function.__code__.co_filename, name)
-    labels = {
-        path: Path(path).name if _is_saved_file(path) else f"the cell that defines {name}"
+    sources = {
+        # The worker reads a saved file itself, since it may have been edited.
+        path: (Path(path).name, "")
+        if _is_saved_file(path)
+        else (f"the cell that defines {name}", _text(path))
         for path, name in labels.items()
         if not is_installed(path)
     }
-    sources = {
-        path: (name, "".join(linecache.getlines(path))) for path, name in {**labels, file: label}.items()
-    }
+    sources[file] = label, _text(file)
     to_collect = None
     if own_tests:
         words = set(re.findall(r"\w+", sources[file][1]))
         fixtures = [name for name in words if type(namespace.get(name)).__module__ == "_pytest.fixtures"]
         to_collect = (*names, *sorted(set(fixtures) - set(names)))
     return Cell(file, tuple(names), sources, tuple(homes), namespace, (), to_collect, sys.getrecursionlimit())
+
+
+def _text(path: str) -> str:
+    return "".join(linecache.getlines(path))
 
 
 def _is_saved_file(path: str) -> bool:
@@ -82,7 +101,7 @@ def _is_saved_file(path: str) -> bool:
 def _functions_of(value: Any) -> Iterator[FunctionType]:
     if issubclass(type(value), type):
         yield from (member for member in vars(value).values() if type(member) is FunctionType)
-    elif type(value) is FunctionType or type(value).__name__ == "_lru_cache_wrapper":
+    elif type(value) is FunctionType or type(value) is _CACHED:
         yield from (function for function in [inspect.unwrap(value)] if type(function) is FunctionType)
 
 
@@ -108,11 +127,15 @@ def packed(cell: Cell, test_sources: str) -> Cell:
         pickler.dump((shared, values))
     except Exception:
         return cell
-    return cell._replace(namespace=stream.getvalue(), libraries=tuple(sorted(pickler.libraries)))
+    # A function that imports a library when it is called would pay for that at every check.
+    libraries = pickler.libraries | set(_INDENTED_IMPORT.findall(cell.sources[cell.file][1]))
+    return cell._replace(namespace=stream.getvalue(), libraries=tuple(sorted(libraries)))
 
 
 def _is_definition(name: str, value: Any) -> bool:
     if name == "pytestmark" or type(value).__module__.startswith("_pytest"):
+        return True
+    if name.lower().startswith("test") and callable(value):  # however it is wrapped, it must not go missing
         return True
     return any(not is_installed(function.__code__.co_filename) for function in _functions_of(value)) or (
         isinstance(value, type) and value.__module__ == "__main__"

@@ -3,6 +3,7 @@
 import ast
 import builtins
 import inspect
+import io
 import linecache
 import pickle
 import re
@@ -10,6 +11,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, suppress
 from pathlib import Path
+from traceback import walk_tb
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
@@ -20,7 +22,7 @@ from im_pytest.explain.scene import Scene
 from im_pytest.explain.testfile import RECORDER, FunctionNode, TestFile
 from im_pytest.job import CANNOT_UNPACK, Job
 from im_pytest.plugin.loading import WatchedCode, compile_tests
-from im_pytest.projects import ProjectError
+from im_pytest.projects import ProjectError, is_installed
 
 _MARIMO_PRIVATE = re.compile(r"_cell_[^_]+(_\w+)")  # how marimo renames a cell's _private names
 
@@ -30,7 +32,7 @@ class CellCode(WatchedCode):
         self,
         job: Job,
         scene: Scene,
-        watch: Callable[[], AbstractContextManager[None]],
+        watch: Callable[..., AbstractContextManager[None]],
         patch: pytest.MonkeyPatch,
     ) -> None:
         super().__init__(job, scene, watch)
@@ -43,30 +45,54 @@ class CellCode(WatchedCode):
         scene.code_files.update(self.cell.sources)
         for file, (label, text) in self.cell.sources.items():
             scene.labels[file] = label
-            linecache.cache.setdefault(file, (len(text), None, text.splitlines(keepends=True), file))
+            if text:
+                linecache.cache.setdefault(file, (len(text), None, text.splitlines(keepends=True), file))
 
     def fill(self, module: ModuleType) -> None:
         if isinstance(self.cell.namespace, dict):
             self.namespace = self.cell.namespace
         else:
-            self.namespace = self._unpack(self.cell.namespace, module)
-        module.__class__ = _window_on(
-            self.namespace, [name for name in self.cell.names if name in self.namespace]
-        )
+            self.namespace = self._unpack(self.cell.namespace)
+        names = [self._as_written(name) for name in self.cell.names if name in self.namespace]
+        module.__class__ = _window_on(self.namespace, names)
 
-    def _unpack(self, pickled: bytes, module: ModuleType) -> dict[str, Any]:
+    def _as_written(self, name: str) -> str:
+        """Make a name that marimo has changed available, and printed, as the student wrote it."""
+        if not (private := _MARIMO_PRIVATE.fullmatch(name)):
+            return name
+        value = self.namespace[name]
+        self.patch.setitem(self.namespace, private[1], value)
+        if isinstance(value, FunctionType) and value.__name__ == name:
+            self.patch.setattr(value, "__name__", private[1])
+            self.patch.setattr(value, "__qualname__", private[1])
+            self.patch.setattr(
+                value, "__code__", value.__code__.replace(co_name=private[1], co_qualname=private[1])
+            )
+        return private[1]
+
+    def _unpack(self, pickled: bytes) -> dict[str, Any]:
         sys.setrecursionlimit(self.cell.recursion_limit)
         vars(builtins)["display"] = print  # a built-in in IPython
         # The cell may itself have imported the project's file.
         self.deactivate()
         del sys.modules[self.name]
         try:
-            namespace, values = pickle.loads(pickled)
+            namespace, values = _Unpickler(io.BytesIO(pickled)).load()
+        except ProjectError:
+            raise
         except Exception as error:
+            # A helper file that has been broken since the notebook imported it is the student's to fix.
+            files = [frame.f_code.co_filename for frame, _ in walk_tb(error.__traceback__)]
+            if isinstance(error, SyntaxError) or any(
+                Path(file).is_file() and not is_installed(file) for file in files
+            ):
+                raise
             raise ProjectError(CANNOT_UNPACK) from error
         finally:
             self.activate()
         namespace.update(values)
+        # Where pickle and mock.patch() look for the notebook's names.
+        sys.modules["__main__"] = _window_on(namespace, list(namespace))("__main__")
         return namespace  # type: ignore[no-any-return]
 
     def collector(self, folder: Path, parent: pytest.Collector) -> pytest.Collector | None:
@@ -92,8 +118,7 @@ class CellCode(WatchedCode):
             (name, self.namespace[name]) for name in self.cell.own_tests or () if name in self.namespace
         )
         file = TestFile(self.cell.file, self.cell.sources[self.cell.file][1].encode())
-        self.scene.recorders[file.path] = recorder = Recorder(file, self.scene.calls)
-        self.patch.setitem(self.namespace, RECORDER, recorder)
+        self.scene.recorders[file.path] = Recorder(file, self.scene.calls)
         test_side = set()
         with suppress(SyntaxError):  # a host's own syntax: the tests still run, with plainer messages
             for name, value in vars(tests).items():
@@ -132,14 +157,27 @@ class CellCode(WatchedCode):
         if twin is None or twin.co_freevars != old.co_freevars:
             return
         self.patch.setattr(function, "__code__", twin)
-        for name in [name for name in self.namespace if name.startswith("_cell_")]:
-            if (private := _MARIMO_PRIVATE.fullmatch(name)) and any(
-                name in code.co_names for code in _nested(old)
-            ):
-                self.patch.setitem(self.namespace, private[1], self.namespace[name])
+        home = function.__globals__  # not the cell's own, for a `with` block inside a function
+        self.patch.setitem(home, RECORDER, self.scene.recorders[file.path])
+        for name in {name for code in _nested(old) for name in code.co_names} & self.namespace.keys():
+            self._as_written(name)
         if self.job.pytest_explains:  # what pytest's rewriting imports at the top of a file
-            self.patch.setitem(self.namespace, "@py_builtins", builtins)
-            self.patch.setitem(self.namespace, "@pytest_ar", sys.modules["_pytest.assertion.rewrite"])
+            self.patch.setitem(home, "@py_builtins", builtins)
+            self.patch.setitem(home, "@pytest_ar", sys.modules["_pytest.assertion.rewrite"])
+
+
+class _Unpickler(pickle.Unpickler):
+    def find_class(self, module: str, name: str) -> Any:
+        try:
+            return super().find_class(module, name)
+        except AttributeError:
+            file = getattr(sys.modules.get(module), "__file__", None)
+            if not file or is_installed(file):
+                raise
+        raise ProjectError(
+            f"{Path(file).name} no longer defines {name}, which the notebook imported from it. "
+            "Restart the notebook and run its cells again."
+        )
 
 
 def _window_on(namespace: dict[str, Any], names: list[str]) -> type[ModuleType]:
