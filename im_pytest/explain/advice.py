@@ -4,76 +4,39 @@ import ast
 import builtins
 import inspect
 import re
-import sys
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from itertools import islice
 
-from im_pytest.explain.names import assignment_line, hidden_builtin, nearest, why_missing
-from im_pytest.explain.places import node_at, parsed
-from im_pytest.explain.recorder import Unknown
-from im_pytest.explain.returns import gives_none
-from im_pytest.explain.scene import Scene, Step
+from im_pytest.explain.crash import Crash
+from im_pytest.explain.name_advice import unknown_attribute, unknown_name, unset_variable
+from im_pytest.explain.names import hidden_builtin, nearest
+from im_pytest.explain.places import parsed
+from im_pytest.explain.snapshots import Unknown
 from im_pytest.explain.stock_advice import BY_MESSAGE
-from im_pytest.explain.values import attributes, kind_of, noun_for, show
+from im_pytest.explain.values import kind_of, noun_for, show
 from im_pytest.report import count
 
 
-class Crash(NamedTuple):
-    error: BaseException
-    said: str  # its message
-    step: Step  # the student's innermost line
-    scene: Scene
-
-    @property
-    def node(self) -> ast.AST | None:
-        return node_at(self.step)
-
-    def value(self, node: ast.AST | None) -> Any:
-        """Of names, attributes and simple sums. Nothing that could run the student's code is worked out."""
-        frame = self.step.frame
-        match node:
-            case ast.Constant(value):
-                return value
-            case ast.Name(name):
-                return next(
-                    (space[name] for space in (frame.f_locals, frame.f_globals) if name in space), Unknown
-                )
-            case ast.Attribute(owner, name):
-                return attributes(self.value(owner)).get(name, Unknown)
-            case ast.UnaryOp(ast.USub(), inner) if type(number := self.value(inner)) is int:
-                return -number
-            case ast.BinOp(left, ast.Add() | ast.Sub() as op, right):
-                one, other = self.value(left), self.value(right)
-                if type(one) is type(other) is int:
-                    return one + other if isinstance(op, ast.Add) else one - other
-            case ast.Call(ast.Name("len"), [inner]) if type(sized := self.value(inner)) in (
-                list,
-                tuple,
-                str,
-                dict,
-            ):
-                return len(sized)
-        return Unknown
-
-
 def advice(crash: Crash) -> str | None:
+    if isinstance(crash.node, ast.Raise) and "must derive from" not in crash.said:
+        if isinstance(crash.error, NotImplementedError):
+            return "Replace this line with your own code."
+        return "The raise on this line was reached. Should it be, with this input?"
     for kind, advise in _ADVISERS:
         if isinstance(crash.error, kind) and (sentence := advise(crash)):
             return sentence
     for kind, pattern, sentence in BY_MESSAGE:
         if isinstance(crash.error, kind) and (found := re.search(pattern, crash.said)):
             return sentence.format(*(_a(word) for word in found.groups()))
-    if isinstance(crash.node, ast.Raise):
-        return "The raise on this line was reached. Should it be, with this input?"
     return None
 
 
 def _a(name: str) -> str:
-    return (
-        "None"
-        if name == "NoneType"
-        else kind_of(type(name, (), {})).partition(" (")[0].replace("a True or False", "True or False")
-    )
+    """ "a list", from the name that a message gives a type."""
+    if name == "NoneType":
+        return "None"
+    kind = getattr(builtins, name, None)
+    return kind_of(kind if isinstance(kind, type) else type(name, (), {})).partition(" (")[0]
 
 
 def _index(crash: Crash) -> str | None:
@@ -123,6 +86,11 @@ def _wrong_kind(crash: Crash) -> str | None:
             )
         case ast.Call(ast.Name("range"), [items]) if type(crash.value(items)) in (list, tuple, str):
             return f"range() needs a number. For the indexes, write range(len({ast.unparse(items)}))."
+    return None
+
+
+def _name_misused(crash: Crash) -> str | None:
+    """A function that was never called, or the name of a type, where a value should be."""
     line = [
         part for part in ast.walk(parsed(crash.step.file)) if getattr(part, "lineno", 0) == crash.step.line
     ]
@@ -131,7 +99,7 @@ def _wrong_kind(crash: Crash) -> str | None:
         value = crash.value(name)
         if (
             inspect.isroutine(value)
-            and re.search("function|method", crash.said)
+            and re.search("'(builtin_)?function(_or_method)?'|'method'", crash.said)
             and value.__name__ != name.id
         ):
             return (
@@ -151,94 +119,16 @@ def _wrong_kind(crash: Crash) -> str | None:
 
 
 def _key(crash: Crash) -> str | None:
-    if not crash.error.args or isinstance(crash.node, ast.Raise):
-        return None
-    key, node = crash.error.args[0], crash.node
-    table = crash.value(node.value) if isinstance(node, ast.Subscript) else Unknown
-    if not isinstance(table, dict) or not isinstance(node, ast.Subscript):
-        return f"The code looks up {show(key, 40)}, and there is no such key."
-    twins = (
-        other
-        for other in table
-        if isinstance(other, str | int) and str(other).lower() == show(key).strip("'").lower()
-    )
-    twin = next(twins, None) if len(table) < 10_000 else None
-    return f"{ast.unparse(node.value)} has no key {show(key, 40)}" + (
-        "." if twin is None else f", but it has {show(twin)}."
-    )
-
-
-def _unset(crash: Crash) -> str | None:
-    name = re.findall(r"'(\w+)'", crash.said)[0]
-    if name in crash.step.frame.f_globals:
-        return (
-            f"This function sets {name}, which makes it a variable of its own, "
-            f"apart from the {name} outside. It has no value yet on this line."
-        )
-    if shadow := hidden_builtin(name, crash.step.file, crash.step.line):
-        return shadow
-    line = assignment_line(name, crash.step.file, crash.step.line)
-    if line == crash.step.line:
-        return f"{name} needs a starting value before this line can use it."
-    return f"{name} has no value yet: line {line}, which sets it, has not been run with this input."
-
-
-def _name(crash: Crash) -> str | None:
-    name, frame = getattr(crash.error, "name", None), crash.step.frame
-    if not name:
-        return None
-    if (
-        name in ("null", "true", "false")
-        and frame.f_code.co_name == "<module>"
-        and '"cells"' in "".join(inspect.findsource(frame)[0][:3])
-    ):
-        return "This file is a notebook under a .py name. Export the notebook as a Python script."
-    if name in ("true", "false", "none", "null"):
-        return f"Python spells it {'None' if name == 'null' else name.title()}."
-    if name in attributes(frame.f_locals.get("self")):
-        return f"Did you mean self.{name}?"
-    own = [
-        other for other in (*frame.f_code.co_varnames, *frame.f_globals) if not other.startswith(("_", "."))
-    ]
-    if (
-        near := nearest(name, own, 0.74)
-        if len(name) > 1
-        else next((other for other in own if other.lower() == name.lower()), None)
-    ):
-        return f"Nothing is called {name} here. Did you mean {near}?"
-    if name in sys.stdlib_module_names and f"{name}." in ast.unparse(
-        node_at(crash.step, ast.Attribute) or ast.Pass()
-    ):
-        return f"Put import {name} at the top of the file."
-    is_called = node_at(crash.step, ast.Call) is not None and not node_at(crash.step, ast.Attribute)
-    if is_called and (near := nearest(name, dir(builtins), 0.8)):
-        return f"Nothing is called {name} here. Did you mean {near}?"
-    return f"Nothing is called {name} here. Give it a value or a def before this line, or check its spelling."
-
-
-def _attribute(crash: Crash) -> str | None:
-    name, owner = getattr(crash.error, "name", None), getattr(crash.error, "obj", None)
     node = crash.node
-    if not name:
+    if not crash.error.args or not isinstance(node, ast.Subscript):
         return None
-    written = ast.unparse(node.value) if isinstance(node, ast.Attribute) else "The value"
-    if inspect.isroutine(owner):
-        return f"{written} is a function. To call it, put () after its name."
-    if owner is None and "NoneType" in crash.said:
-        if isinstance(node, ast.Attribute) and (method := gives_none(node.value, [])):
-            return f"{method.id}() gives None, so nothing can follow it. Call it on a line of its own."
-        return f"{written} is None here, so it has no .{name}. Look at where it gets its value."
-    if type(owner).__module__ in crash.scene.calls.modules and (
-        why := why_missing(name, crash.scene, type(owner).__name__)
-    ):
-        return why
-    near = nearest(
-        name, [other for other in (*dir(type(owner)), *attributes(owner)) if not other.startswith("__")]
-    )
-    what = (
-        f"The module {written}" if inspect.ismodule(owner) else f"{written} is {kind_of(type(owner))}, which"
-    )
-    return f"{what} has no .{name}." + (f" Did you mean .{near}?" if near else "")
+    key, table = crash.error.args[0], crash.value(node.value)
+    missing = f"{ast.unparse(node.value)} has no key {show(key, 40)}"
+    if isinstance(table, dict) and type(key) in (str, int):
+        for other in islice(table, 10_000):
+            if type(other) in (str, int) and str(other).lower().strip() == str(key).lower().strip():
+                return f"{missing}, but it has {show(other)}."
+    return f"{missing}."
 
 
 def _call(crash: Crash) -> str | None:
@@ -286,10 +176,11 @@ def _removal(crash: Crash) -> str | None:
 _ADVISERS: tuple[tuple[type[BaseException], Callable[[Crash], str | None]], ...] = (
     (IndexError, _index),
     (KeyError, _key),
-    (UnboundLocalError, _unset),
-    (NameError, _name),
-    (AttributeError, _attribute),
+    (UnboundLocalError, unset_variable),
+    (NameError, unknown_name),
+    (AttributeError, unknown_attribute),
     (TypeError, _call),
     (TypeError, _wrong_kind),
+    (TypeError, _name_misused),
     (ValueError, _removal),
 )

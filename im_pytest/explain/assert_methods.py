@@ -2,9 +2,10 @@
 
 import ast
 
-from im_pytest.explain.claims import Claim, about, claim, equality, sides
-from im_pytest.explain.recorder import Unknown
-from im_pytest.explain.subjects import Scope
+from im_pytest.explain.claims import Claim, equality, should, sides
+from im_pytest.explain.readers import claim
+from im_pytest.explain.scope import Scope
+from im_pytest.explain.snapshots import Unknown
 from im_pytest.explain.values import show
 
 _OPERATORS: dict[str, type[ast.cmpop]] = {
@@ -18,13 +19,12 @@ _OPERATORS: dict[str, type[ast.cmpop]] = {
     "Greater": ast.Gt,
     "GreaterEqual": ast.GtE,
 }
+_COMPARED = {"first", "second", "actual", "desired", "left", "right"}
 
 
 def method_claim(call: ast.Call, scope: Scope) -> Claim | None:
-    name = (
-        call.func.attr if isinstance(call.func, ast.Attribute) else getattr(call.func, "id", "")
-    ).removeprefix("assert")
-    args = call.args
+    name = ast.unparse(call.func).rpartition(".")[2].removeprefix("assert")
+    args = call.args + [keyword.value for keyword in call.keywords if keyword.arg in _COMPARED]
     if not args or any(scope.value(arg) is Unknown for arg in args[:2]):
         return None
     if name in ("True", "False"):
@@ -45,12 +45,12 @@ def method_claim(call: ast.Call, scope: Scope) -> Claim | None:
         return claim(ast.Call(ast.Name("search"), [second, first], []), scope, should_hold)
     ours, other = sides(first, second, scope)
     if name == "CountEqual":
-        return Claim(
-            about(ours, scope), scope.value(ours), f"the items {show(scope.value(other))} in any order"
-        )
+        return should(ours, scope, f"the items {show(scope.value(other))} in any order")
     if "almost" in name.lower() or "close" in name:
-        wanted = f"{'about' if should_hold else 'something further from'} {show(scope.value(other))}"
-        return equality(ours, other, scope)._replace(wanted=wanted)
+        if not should_hold:
+            return should(ours, scope, f"something further from {show(scope.value(other))}")
+        found = equality(ours, other, scope)
+        return found._replace(wanted=f"about {show(found.expected)}")
     if name.lower().endswith("equal"):
         return claim(ast.Compare(first, [ast.Eq()], [second]), scope)
     return None

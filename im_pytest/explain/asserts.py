@@ -4,14 +4,18 @@ import ast
 
 from im_pytest.explain.assert_methods import method_claim, method_message
 from im_pytest.explain.calls import call_text, story_text
-from im_pytest.explain.causes import Evidence, causes
-from im_pytest.explain.claims import Claim, claim
-from im_pytest.explain.differences import Difference, difference
+from im_pytest.explain.causes import causes
+from im_pytest.explain.claims import Claim
+from im_pytest.explain.differences import difference
+from im_pytest.explain.evidence import Evidence
 from im_pytest.explain.raises import missed_raise
-from im_pytest.explain.recorder import ATOMS, Unknown, held
+from im_pytest.explain.readers import claim
+from im_pytest.explain.recorder import Call
 from im_pytest.explain.scene import Scene
-from im_pytest.explain.subjects import Scope
+from im_pytest.explain.scope import Scope
+from im_pytest.explain.snapshots import SCALARS, Unknown, Weak, has_changed, held
 from im_pytest.explain.testfile import is_assert_call
+from im_pytest.explain.texts import TWO_ENCODINGS
 from im_pytest.explain.values import clip, error_text, kind_of, marked, show
 from im_pytest.report import Failure
 
@@ -43,11 +47,15 @@ def plain_verdict(said: str, scene: Scene) -> Failure:
     if len(calls) == 1 and calls[0].outcome == "returned" and calls[0].result is not Unknown:
         text = call_text(calls[0], scene)
         return Failure(
-            f"{text} returns {show(calls[0].result)}, which the test does not accept.",
+            f"{text} returns {show(_as_returned(calls[0]))}, which the test does not accept.",
             call=text,
             hints=[said] if said else [],
         )
-    return Failure(said or "The test does not accept what the code did.")
+    return Failure("The test does not accept what the code did.", hints=[said] if said else [])
+
+
+def _as_returned(call: Call) -> object:
+    return call.result if call.returned is Unknown else call.returned
 
 
 def worded(found: Claim, scene: Scene) -> Failure:
@@ -57,23 +65,28 @@ def worded(found: Claim, scene: Scene) -> Failure:
     if found.expected is not Unknown:
         wanted, got = _line_up(found, failure)
     verb = subject.verb
-    if verb == "print" and found.got in ("", []):
-        got = "nothing"
+    if verb == "print":
+        wanted, got = ("nothing" if text in ("''", "[]") else text for text in (wanted, got))
     failure.message = f"{subject.after}{subject.text} should {verb} {wanted} but {_DOES[verb]} {got}"
     failure.notes += filter(None, [found.note])
     if call:
-        result = held(call.result)
-        if (
-            not subject.whole
-            and not subject.after
-            and result is not Unknown
-            and show(result) != got
-            and not show(result).startswith("<")
-        ):
-            failure.notes.append(f"{failure.call} returns {show(result)}")
+        if not subject.whole and not subject.after:
+            failure.notes += filter(None, [_whole_result(call, failure.call, got)])
         failure.notes += filter(None, [story_text(call, scene)])
         failure.notes += causes(Evidence(scene, call, subject, found.expected, found.got))
     return failure
+
+
+def _whole_result(call: Call, text: str, part: str) -> str:
+    """Where the sentence is about something worked out from a result, the result itself."""
+    result = held(call.result)
+    if result is Unknown:
+        return ""
+    if has_changed(call.returned, result):
+        then = "" if type(call.returned) is Weak else f" It was {show(call.returned)}."
+        return f"What {text} returned has been changed since.{then}"
+    shown = show(result)
+    return "" if shown == part or shown.startswith("<") else f"{text} returns {shown}"
 
 
 def _line_up(found: Claim, failure: Failure) -> tuple[str, str]:
@@ -82,16 +95,17 @@ def _line_up(found: Claim, failure: Failure) -> tuple[str, str]:
     differ = difference(expected, got)
     failure.notes += filter(None, [differ.note])
     ours, theirs = marked(expected, differ.in_wanted), marked(got, differ.in_got)
-    if ours.text == theirs.text:
-        if type(expected) is not type(got):
-            ours.text += f" ({kind_of(type(expected))})"
-            theirs.text += f" ({kind_of(type(got))})"
-        else:
-            theirs.text += " (a different one)"
-    elif isinstance(got, str) and isinstance(expected, str) and "encoded in two ways" in differ.note:
-        return ascii(ours.text)[1:-1], ascii(theirs.text)[1:-1]
-    if got is not None and not (
-        type(got) in ATOMS and type(got) is not str and differ == Difference("", (), ())
-    ):
+    if ours.text == theirs.text and type(expected) is not type(got):
+        ours.text += f" ({kind_of(type(expected))})"
+        theirs.text += f" ({kind_of(type(got))})"
+    elif ours.text == theirs.text:
+        theirs.text += " (a different one)"
+    elif TWO_ENCODINGS in differ.note:  # they would look the same on a screen
+        return _escaped(ours.text), _escaped(theirs.text)
+    if got is not None and (differ.note or type(got) not in SCALARS):
         failure.expected, failure.actual = ours, theirs
     return found.wanted or ours.text, theirs.text
+
+
+def _escaped(text: str) -> str:
+    return "…".join(part.encode("ascii", "backslashreplace").decode() for part in text.split("…"))

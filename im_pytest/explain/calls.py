@@ -1,10 +1,15 @@
 """Writes a recorded call as the student could type it."""
 
 import ast
+import copy
 
-from im_pytest.explain.recorder import Call, Unknown, Weak, held
+from im_pytest.explain.recorder import Call
 from im_pytest.explain.scene import Scene
+from im_pytest.explain.snapshots import Unknown, Weak, has_changed, held
 from im_pytest.explain.values import WIDTH, clip, show
+
+_SHOWN_ARGUMENTS = 12
+_SHOWN_STEPS = 5
 
 
 def call_node(call: Call) -> ast.Call:
@@ -18,9 +23,15 @@ def function_name(call: Call, scene: Scene) -> str:
     callee = call_node(call).func
     if isinstance(callee, ast.Attribute):
         return callee.attr
-    names = [name for name, value in vars(scene.module or ast).items() if value is call.function]
-    own = getattr(call.function, "__name__", None) or (callee.id if isinstance(callee, ast.Name) else "it")
-    return own if own in names or not names else names[0]
+    function = held(call.function)
+    names = [name for name, value in vars(scene.module or ast).items() if value is function]
+    if names:
+        return next((name for name in names if name == getattr(function, "__name__", None)), names[0])
+    # A function or a callable object that another call gave.
+    maker = _maker_of(function, scene)
+    if maker and maker is not call:
+        return call_text(maker, scene)
+    return source_text(callee, scene) if isinstance(callee, ast.Name) else getattr(function, "__name__", "it")
 
 
 def call_text(call: Call, scene: Scene, chained: bool = True) -> str:
@@ -28,73 +39,119 @@ def call_text(call: Call, scene: Scene, chained: bool = True) -> str:
     node = call_node(call)
     labels = [""] * (len(call.before) - len(call.keywords)) + [f"{name}=" for name in call.keywords]
     written: list[ast.expr | None] = [*node.args, *(keyword.value for keyword in node.keywords)]
-    if len(written) != len(labels) or any(isinstance(arg, ast.Starred) for arg in node.args):
+    is_spread = any(isinstance(arg, ast.Starred) for arg in node.args) or not all(
+        k.arg for k in node.keywords
+    )
+    if is_spread:
         written = [None] * len(labels)
     room = max(2 * WIDTH // max(len(labels), 2), 20)
     arguments = [
-        label + _argument(call, index, source, room, scene)
-        for index, (label, source) in enumerate(zip(labels[:12], written, strict=False))
+        label + _argument(call, index, written[index], room, scene)
+        for index, label in enumerate(labels[:_SHOWN_ARGUMENTS])
     ]
-    owner = ""
-    if call.receiver is not None and isinstance(node.func, ast.Attribute):
-        maker = chained and not story(call, scene) and maker_of(held(call.receiver), scene)
-        owner = f"{call_text(maker, scene) if maker else source_text(node.func.value, scene)}."
-        if (inner := call.file.span_of(node.func.value)) and (
-            link := scene.recorders[call.file.path].last_call.get(inner)
-        ):
-            owner = f"{call_text(link, scene)}."
-    return f"{owner}{function_name(call, scene)}({', '.join(arguments + ['…'] * (len(labels) > 12))})"
+    if len(labels) > _SHOWN_ARGUMENTS:
+        arguments.append("…")
+    return f"{_owner(call, scene, chained)}{function_name(call, scene)}({', '.join(arguments)})"
+
+
+def _owner(call: Call, scene: Scene, chained: bool) -> str:
+    callee = call_node(call).func
+    if call.receiver is None or not isinstance(callee, ast.Attribute):
+        return ""
+    maker = _call_at(callee.value, call, scene)
+    if maker is None and chained and not _story(call, scene):
+        maker = _fresh_from(call.receiver, scene)
+    return f"{call_text(maker, scene) if maker else source_text(callee.value, scene)}."
 
 
 def _argument(call: Call, index: int, source: ast.expr | None, room: int, scene: Scene) -> str:
+    """Its value as it was passed, or where that cannot be written in full, the test's words for it."""
     value = call.before[index]
     is_object = type(value) is Weak and value.kind.__module__ in scene.calls.modules
-    if is_object and source is not None:
-        maker = scene.recorders[call.file.path].last_call.get(call.file.span_of(source) or call.span)
-        if maker and maker is not call:
-            return call_text(maker, scene)
-    if value is not Unknown:
+    if is_object and (maker := _call_at(source, call, scene) or _fresh_from(value, scene)):
+        return call_text(maker, scene)
+    text = ""
+    if value is not Unknown and not _is_stale(value):
         text = show(value, room)
-        if "…" not in text.replace("…/", "").replace("…\\", "") and not (is_object and text.startswith("<")):
+        is_cut = "…" in text.replace("…/", "").replace("…\\", "")
+        if not is_cut and not text.startswith(("<a", f"<{type(held(value)).__name__} ")):
             return text
     if source is not None and len(name := source_text(source, scene)) <= 40:
         return name
-    if value is Unknown:  # too big to have been copied; its start has most likely stayed as it was
-        return show(call.after[index], room) if call.after else "…"
-    return text
+    if value is Unknown and call.after:  # too big to have been copied; its start has most likely stayed
+        return show(call.after[index], room)
+    return text or "…"
 
 
-def source_text(node: ast.expr, scene: Scene) -> str:
-    text = ast.unparse(node).replace("module.", "").replace(f"{scene.project.name}.", "").replace("self.", "")
-    return clip(text, 2 * WIDTH)
+def _is_stale(snapshot: object) -> bool:
+    """Whether it holds objects that would be written as they are now, and not as they were."""
+    if type(snapshot) is Weak:
+        return held(snapshot) is not snapshot and has_changed(snapshot, held(snapshot))
+    if type(snapshot) is list or type(snapshot) is tuple:
+        return any(map(_is_stale, snapshot))
+    return False
 
 
-def maker_of(thing: object, scene: Scene) -> Call | None:
-    made = (call for recorder in scene.recorders.values() for call in recorder.last_call.values())
-    return next((call for call in made if call.receiver is None and held(call.result) is thing), None)
+class _Unprefixed(ast.NodeTransformer):
+    """`module.reverse` becomes `reverse`."""
+
+    def __init__(self, owners: tuple[str, ...]) -> None:
+        self.owners = owners
+
+    def visit_Attribute(self, node: ast.Attribute) -> ast.AST:
+        if isinstance(node.value, ast.Name) and node.value.id in self.owners:
+            return ast.Name(node.attr)
+        return self.generic_visit(node)
 
 
-def story(call: Call, scene: Scene) -> list[Call]:
+def source_text(node: ast.AST, scene: Scene) -> str:
+    plain = _Unprefixed(("module", "self", scene.project.name)).visit(copy.deepcopy(node))
+    return clip(" ".join(map(str.strip, ast.unparse(plain).splitlines())), 2 * WIDTH)
+
+
+def _call_at(node: ast.expr | None, beside: Call, scene: Scene) -> Call | None:
+    """The call that is written as a part of the call `beside`, if that is still the latest one there."""
+    last_call = scene.recorders[beside.file.path].last_call
+    if node is None or last_call.get(beside.span) is not beside:
+        return None
+    return last_call.get(beside.file.span_of(node))
+
+
+def _maker_of(thing: object, scene: Scene) -> Call | None:
+    """The call that first gave an object, as against one that was handed it and gave it back."""
+    for recorder in scene.recorders.values():
+        for call in recorder.last_call.values():
+            is_handed = any(held(argument) is thing for argument in call.before)
+            if call.receiver is None and held(call.result) is thing and not is_handed:
+                return call
+    return None
+
+
+def _fresh_from(snapshot: object, scene: Scene) -> Call | None:
+    """The call that made an object, if the object was still as that call left it."""
+    maker = _maker_of(held(snapshot), scene)
+    if maker is None or has_changed(maker.returned, snapshot):
+        return None
+    is_known = all(type(one) is Weak and one.state is not Unknown for one in (maker.returned, snapshot))
+    return maker if is_known else None
+
+
+def _story(call: Call, scene: Scene) -> list[Call]:
     """The earlier calls of methods on the same object, which may be what went wrong."""
     calls = list(scene.calls.latest)
-    earlier = calls[: calls.index(call)] if call in calls else []
-    if call.receiver is None:
+    if call.receiver is None or call.receiver is Unknown or call not in calls:
         return []
-    return [
-        other
-        for other in earlier
-        if other.receiver is not None and held(other.receiver) is held(call.receiver)
-    ]
+    return [other for other in calls[: calls.index(call)] if held(other.receiver) is held(call.receiver)]
 
 
 def story_text(call: Call, scene: Scene) -> str:
-    steps = [call_text(other, scene, chained=False) for other in story(call, scene)[-5:]]
-    if not steps:
+    callee, story = call_node(call).func, _story(call, scene)
+    if not story or not isinstance(callee, ast.Attribute) or isinstance(callee.value, ast.Call):
         return ""
-    if len(story(call, scene)) > 5:
+    steps = [call_text(other, scene, chained=False) for other in story[-_SHOWN_STEPS:]]
+    if len(story) > _SHOWN_STEPS:
         steps[0] = "…"
-    callee = call_node(call).func
-    if (maker := maker_of(held(call.receiver), scene)) and isinstance(callee, ast.Attribute):
+    if maker := _maker_of(held(call.receiver), scene):
         steps.insert(0, f"{source_text(callee.value, scene)} = {call_text(maker, scene)}")
     return f"Before that, the test ran: {'; '.join(steps)}"
 

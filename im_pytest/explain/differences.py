@@ -1,21 +1,23 @@
 """Finds where two values differ. Each finder knows one kind of value, and returns None for the others."""
 
 import math
-import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from itertools import islice
+from enum import Enum
+from inspect import isroutine
+from itertools import filterfalse, islice
 from typing import Any, NamedTuple
 
-from im_pytest.explain.recorder import ATOMS
-from im_pytest.explain.values import WITH_KEY, Path, TooSlow, attributes, is_approx, kind_of, patience, show
+from im_pytest.explain.patience import safely
+from im_pytest.explain.snapshots import ATOMS, attributes, library_of
+from im_pytest.explain.texts import first_mismatch, text_note
+from im_pytest.explain.values import WITH_KEY, Path, is_approx, kind_of, show
 from im_pytest.report import count
 
 Same = Callable[[Any, Any], bool]
 
 _COUNTED_ITEMS = 20_000  # in a longer list, only the first difference is looked for
-_INVISIBLE = {" ": "a space", "\n": "a line break", "\t": "a tab", "\r": "a carriage return"}
 
 
 class Difference(NamedTuple):
@@ -27,8 +29,7 @@ class Difference(NamedTuple):
 class Inside(NamedTuple):
     """The difference is further in, under this key."""
 
-    wanted_key: Any
-    got_key: Any
+    key: Any
     aside: str = ""
 
 
@@ -42,40 +43,41 @@ def equal(wanted: Any, got: Any) -> bool:
 
 
 def difference(wanted: Any, got: Any) -> Difference:
-    try:
-        with patience():
-            return _difference(wanted, got)
-    except (Exception, TooSlow):
-        return Difference()
+    return safely(lambda: _difference(wanted, got), Difference())
+
+
+def is_same(wanted: Any, got: Any) -> bool:
+    """`equal`, for use outside `difference`, where nothing else would stop an endless __eq__."""
+    return safely(lambda: equal(wanted, got), False)
 
 
 def _difference(wanted: Any, got: Any) -> Difference:
     same: Same = equal
     if is_approx(wanted):
         same, wanted = _within(wanted), wanted.expected
-    in_wanted: Path = ()
-    in_got: Path = ()
-    aside = ""
-    while True:
-        finders = (finder(wanted, got, same) for finder in _FINDERS)
-        found = next((found for found in finders if found is not None), Difference("", (), ()))
-        if not isinstance(found, Inside) or len(in_got) > 20:
-            break
-        wanted, got, aside = wanted[found.wanted_key], got[found.got_key], aside or found.aside
-        in_wanted, in_got = (*in_wanted, found.wanted_key), (*in_got, found.got_key)
-    if isinstance(found, Inside):
-        return Difference("They differ somewhere deep inside. Does the result contain itself?")
-    note = found.note
-    if in_got:
-        path = "".join(f"[{show(key, 30)}]" for key in in_got)
-        short = show(wanted, 40), show(got, 40)
-        values = f"it should be {short[0]} but is {short[1]}" if short[0] != short[1] else "they differ"
-        note = " ".join(filter(None, [f"At {path} {values}.", note, aside]))
-    return Difference(
-        note,
-        (*in_wanted, *found.in_wanted) if found.in_wanted is not None else in_wanted or None,
-        (*in_got, *found.in_got) if found.in_got is not None else in_got or None,
+    path: Path = ()
+    aside, seen = "", set()
+    while isinstance(found := _one_level(wanted, got, same), Inside):
+        if id(got) in seen:
+            return Difference("The result contains itself.")
+        if len(path) > 20:
+            return Difference("They differ somewhere deep inside.")
+        seen.add(id(got))
+        wanted, got, path, aside = wanted[found.key], got[found.key], (*path, found.key), aside or found.aside
+    if not path:
+        return found
+    place = "".join(f"[{show(key, 30)}]" for key in path)
+    ours, theirs = show(wanted, 40), show(got, 40)
+    fact = (
+        f"At {place} it should be {ours} but is {theirs}." if ours != theirs else f"At {place} they differ."
     )
+    note = " ".join(filter(None, [fact, found.note, aside]))
+    return Difference(note, path + (found.in_wanted or ()), path + (found.in_got or ()))
+
+
+def _one_level(wanted: Any, got: Any, same: Same) -> Difference | Inside:
+    findings = (finder(wanted, got, same) for finder in _FINDERS)
+    return next((found for found in findings if found is not None), Difference("", (), ()))
 
 
 def _within(approx: Any) -> Same:
@@ -111,34 +113,22 @@ def _missing_and_extra(missing: list[Any], extra: list[Any], what: str = "item")
 def _numbers(wanted: Any, got: Any, same: Same) -> Difference | None:
     if not all(isinstance(value, int | float) and not isinstance(value, bool) for value in (wanted, got)):
         return None
-    note = ""
-    if isinstance(wanted, float) or isinstance(got, float):
-        if wanted != wanted and got != got:
-            note = "nan is not equal to anything, not even to nan."
-        elif math.isclose(wanted, got, rel_tol=1e-9, abs_tol=1e-12):
-            note = "They differ only by a tiny rounding error, as decimal numbers in a computer often do."
-        elif digits := next((n for n in range(1, 9) if round(got, n) == wanted), 0):
-            note = f"They differ only by rounding: it should be rounded to {count(digits, 'decimal')}."
-        elif digits := next((n for n in range(1, 9) if round(wanted, n) == got), 0):
-            note = f"They differ only by rounding: it has been rounded to {count(digits, 'decimal')}."
+    if wanted != wanted and got != got:
+        note = "nan is not equal to anything, not even to nan."
+    elif isinstance(wanted, int) and isinstance(got, int):
+        note = f"They differ by {show(abs(wanted - got))}." if "digits" in show(got) else ""
+    else:
+        note = _rounding(wanted, got) if max(abs(wanted), abs(got)) < 1e300 else ""
     return Difference(note, (), ())
 
 
-def _character(text: Any, index: int) -> str:
-    one = text[index : index + 1]
-    if isinstance(one, bytes) or (one.isascii() and one.isprintable() and one != " "):
-        return repr(one)
-    name = unicodedata.name(one, "control character").lower()
-    return _INVISIBLE.get(one) or f"{one!r} ({name}, U+{ord(one):04X})"
-
-
-def first_mismatch(wanted: Any, got: Any) -> int:
-    """Halving, because comparing slices is far quicker than a loop over millions of items."""
-    low, high = 0, min(len(wanted), len(got))
-    while low < high:
-        middle = min((low + high) // 2 + 1, low + 50_000)
-        low, high = (middle, high) if wanted[low:middle] == got[low:middle] else (low, middle - 1)
-    return low
+def _rounding(wanted: float, got: float) -> str:
+    if math.isclose(wanted, got, rel_tol=1e-12, abs_tol=0 if wanted and got else 1e-12):
+        return "They differ only by a tiny rounding error, as decimal numbers in a computer often do."
+    for digits in range(1, 9) if wanted and got else ():
+        if round(got, digits) == wanted or round(wanted, digits) == got:
+            return f"They differ only by rounding: to {count(digits, 'decimal')} they are the same."
+    return ""
 
 
 def _text(wanted: Any, got: Any, same: Same) -> Difference | None:
@@ -146,31 +136,9 @@ def _text(wanted: Any, got: Any, same: Same) -> Difference | None:
         return None
     at = first_mismatch(wanted, got)
     tail = first_mismatch(wanted[at:][::-1], got[at:][::-1])
-    marks = [(slice(at, len(text) - tail),) for text in (wanted, got)]
-    place = f"index {at:,}"
-    if isinstance(got, str) and "\n" in got[:at]:
-        place = f"line {got.count(chr(10), 0, at) + 1:,}, column {at - got.rfind(chr(10), 0, at)} of the text"
-    if not got or not wanted:
-        note = ""
-    elif wanted.lower() == got.lower():
-        note = "Only upper and lower case differ."
-    elif at == len(wanted) or at == len(got):
-        longer = max(wanted, got, key=len)
-        rest = _character(longer, at) if len(longer) == at + 1 else show(longer[at:], 40)
-        rest += " (whitespace)" if len(longer) > at + 1 and longer[at:].isspace() else ""
-        note = f"It should not have {rest} at the end." if longer is got else f"It lacks {rest} at the end."
-    else:
-        note = (
-            f"They first differ at {place}: "
-            f"it should have {_character(wanted, at)} but has {_character(got, at)}."
-        )
-        if isinstance(got, str) and unicodedata.normalize("NFC", wanted) == unicodedata.normalize("NFC", got):
-            note += " The same letter is encoded in two ways."
-        elif wanted[:0].join(wanted.split()) == got[:0].join(got.split()):
-            note += " Only whitespace differs."
-        elif len(wanted) <= 3 and (wanted + got).isascii():
-            note = ""
-    return Difference(note, *marks)
+    return Difference(
+        text_note(wanted, got, at), (slice(at, len(wanted) - tail),), (slice(at, len(got) - tail),)
+    )
 
 
 def _sequences(wanted: Any, got: Any, same: Same) -> Difference | Inside | None:
@@ -184,22 +152,8 @@ def _sequences(wanted: Any, got: Any, same: Same) -> Difference | Inside | None:
     sizes = f"It has {count(len(got), 'item')} instead of {len(wanted):,}." if len(wanted) != len(got) else ""
     if not got or not wanted:
         return Difference("", (at,), (at,))
-    if same is equal and (surplus := _surplus(wanted, got)):
-        missing, extra = surplus
-        if not missing and not extra:
-            is_reversed = list(wanted) == list(got)[::-1]
-            order = (
-                "in reverse order"
-                if is_reversed
-                else "in the wrong order" + (f" from index {at:,} on" if at else "")
-            )
-            return Difference(f"The items are right, but {order}.", (at,), (at,))
-        if not missing or not extra:
-            is_repeat = extra and all(any(equal(item, other) for other in wanted) for item in extra[:4])
-            note = (
-                f"There too often: {_distinct(extra)}." if is_repeat else _missing_and_extra(missing, extra)
-            )
-            return Difference(f"{sizes} {note}", (at,), (at,))
+    if same is equal and (note := _rearranged(wanted, got, at)):
+        return Difference(f"{sizes} {note}".strip(), (at,), (at,))
     if at == shorter:
         longer = max(wanted, got, key=len)
         note = (
@@ -207,7 +161,22 @@ def _sequences(wanted: Any, got: Any, same: Same) -> Difference | Inside | None:
             f"should {'not ' * (longer is got)}be there."
         )
         return Difference(f"{sizes} {note}" if sizes else "", (at,), (at,))
-    return Inside(at, at, sizes)
+    return Inside(at, sizes)
+
+
+def _rearranged(wanted: Any, got: Any, at: int) -> str:
+    """Where only the order is wrong, or items are only missing, or only extra."""
+    surplus = _surplus(wanted, got)
+    if surplus is None or all(surplus):
+        return ""
+    missing, extra = surplus
+    if extra and all(item in wanted for item in extra[:100]):
+        return f"There too often: {_distinct(extra)}."
+    if missing or extra:
+        return _missing_and_extra(missing, extra)
+    if list(wanted) == list(got)[::-1]:
+        return "The items are right, but in reverse order."
+    return f"The items are right, but in the wrong order{f' from index {at:,} on' if at else ''}."
 
 
 def _surplus(wanted: Any, got: Any) -> tuple[list[Any], list[Any]] | None:
@@ -233,24 +202,26 @@ def _collections(wanted: Any, got: Any, same: Same) -> Difference | Inside | Non
     are_dicts = isinstance(wanted, dict) and isinstance(got, dict)
     if not (are_dicts or isinstance(wanted, set | frozenset) and isinstance(got, set | frozenset)):
         return None
-    missing, extra = [key for key in wanted if key not in got], [key for key in got if key not in wanted]
+    missing, extra = [*filterfalse(got.__contains__, wanted)], [*filterfalse(wanted.__contains__, got)]
     if not are_dicts and len(missing) + len(extra) < 1000:
         missing, extra = sorted(missing, key=show), sorted(extra, key=show)
     if missing or extra:
         note = _missing_and_extra(missing, extra, "key" if are_dicts else "item")
-        marks = [(keys[0], *[WITH_KEY] * are_dicts) if keys else None for keys in (missing, extra)]
-        return Difference(note, *marks)
+        if missing and extra and show(missing[0], 30) == show(extra[0], 30):  # cut before they differ
+            note += f" {_difference(missing[0], extra[0]).note}".rstrip()
+        ending = (WITH_KEY,) if are_dicts else ()
+        return Difference(
+            note, (missing[0], *ending) if missing else None, (extra[0], *ending) if extra else None
+        )
     for key in wanted if are_dicts else ():
-        if not same(wanted[key], got[key]):
-            return Inside(key, next(own for own in got if own is key or equal(own, key)))
-    return Difference("The items are right, but in the wrong order.")
+        if wanted[key] is not got[key] and not same(wanted[key], got[key]):
+            return Inside(key)
+    is_reordered = are_dicts and list(wanted) != list(got)  # an OrderedDict minds
+    return Difference("The items are right, but in the wrong order." if is_reordered else "")
 
 
 def _tables(wanted: Any, got: Any, same: Same) -> Difference | None:
-    if {type(wanted).__module__.partition(".")[0], type(got).__module__.partition(".")[0]} & {
-        "numpy",
-        "pandas",
-    }:
+    if {library_of(type(wanted)), library_of(type(got))} & {"numpy", "pandas"}:
         from im_pytest.explain.tables import table_difference
 
         if (note := table_difference(wanted, got, same)) is not None:
@@ -278,12 +249,14 @@ def _kinds(wanted: Any, got: Any, same: Same) -> Difference | None:
 
 def _objects(wanted: Any, got: Any, same: Same) -> Difference | None:
     ours, theirs = attributes(wanted), attributes(got)
-    if type(wanted) is not type(got) or not ours:
+    if type(wanted) is not type(got) or not ours or isinstance(got, Enum | type) or isroutine(got):
         return None
     for name, value in ours.items():
         if name not in theirs or not same(value, theirs[name]):
             found = f"is {show(theirs[name], 40)}" if name in theirs else "is not there"
             return Difference(f"Its {name} should be {show(value, 40)} but {found}.", (), ())
+    if ours.keys() != theirs.keys():
+        return None
     if not any("__eq__" in vars(kind) for kind in type(got).__mro__[:-1]):
         return Difference(
             f"They hold the same values, but {type(got).__name__} has no __eq__ to compare them with."

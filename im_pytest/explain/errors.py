@@ -3,18 +3,24 @@
 import ast
 import dis
 import inspect
+import re
 from collections import Counter
 
-from im_pytest.explain.advice import Crash, advice
+from im_pytest.explain.advice import advice
+from im_pytest.explain.attribution import Subject
 from im_pytest.explain.calls import call_text, function_name, story_text
-from im_pytest.explain.causes import Evidence, causes
+from im_pytest.explain.causes import causes
+from im_pytest.explain.crash import Crash
+from im_pytest.explain.evidence import Evidence
 from im_pytest.explain.names import redefinition, why_missing
 from im_pytest.explain.places import place_at, point_at, variables_at
-from im_pytest.explain.raises import expected_error
-from im_pytest.explain.recorder import Call, Unknown, held
+from im_pytest.explain.raises import expectation_in, tried
+from im_pytest.explain.recorder import Call
 from im_pytest.explain.scene import Scene, Step
+from im_pytest.explain.scope import Scope
 from im_pytest.explain.signals import AskedForInput, HitBreakpoint
-from im_pytest.explain.subjects import Scope, Subject
+from im_pytest.explain.snapshots import Unknown, held
+from im_pytest.explain.subjects import subject_of
 from im_pytest.explain.values import error_text, kind_of, show
 from im_pytest.report import Blame, Failure, count
 
@@ -39,20 +45,8 @@ def in_the_code(
 ) -> Failure:
     """`steps` are the student's own, the innermost last."""
     step = steps[-1] if steps else None
-    if isinstance(error, RecursionError) and steps:
-        place, times = Counter((one.file, one.line) for one in steps).most_common(1)[0]
-        if times > 20:
-            step = next(one for one in reversed(steps) if (one.file, one.line) == place)
-            failure = Failure(
-                f"{subject} stops with RecursionError: {step.frame.f_code.co_name} keeps calling itself"
-            )
-            failure.notes.append(
-                "It needs a case where it returns without calling "
-                "itself, and each call must get nearer to it."
-            )
-            point_at(failure, step, scene)
-            failure.variables = variables_at(step)
-            return failure
+    if isinstance(error, RecursionError) and (failure := _endless_recursion(subject, steps, scene)):
+        return failure
     if halt := _HALTS.get(type(error)):
         failure = Failure(
             f"{subject} {halt[0]}.",
@@ -70,42 +64,64 @@ def in_the_code(
     return failure
 
 
+def _endless_recursion(subject: str, steps: list[Step], scene: Scene) -> Failure | None:
+    times = Counter((step.file, step.line) for step in steps)
+    step = max(reversed(steps), key=lambda step: times[step.file, step.line], default=None)
+    if step is None or times[step.file, step.line] <= 20:
+        return None
+    failure = Failure(
+        f"{subject} stops with RecursionError: {step.frame.f_code.co_name} keeps calling itself"
+    )
+    failure.notes.append(
+        "It needs a case where it returns without calling itself, and each call must get nearer to it. "
+        "If that is so already, this input takes more calls than Python allows: use a loop."
+    )
+    point_at(failure, step, scene)
+    failure.variables = variables_at(step)
+    return failure
+
+
 def during_a_test(
     error: BaseException, steps: list[Step], scope: Scope | None, scene: Scene, function: str
 ) -> Failure:
     node = scope.node_running() if scope else None
-    subject = scope.subject(node) if scope and node else None
+    inside = scene.code_steps(steps)
+    subject = subject_of(node, scope) if scope and node else None
+    if scope and inside and subject is None:
+        subject = _gone_through(scope)
     call = subject.call if subject else None
-    if inside := scene.code_steps(steps):
-        if scope and subject is None and (statement := scope.statement_running()):  # a loop over a generator
-            subject = next(
-                filter(
-                    None,
-                    (
-                        scope.subject(part)
-                        for part in ast.iter_child_nodes(statement)
-                        if isinstance(part, ast.expr)
-                    ),
-                ),
-                None,
-            )
-            call = subject.call if subject else None
+    if inside:
         text = subject.text if subject else _from_frame(inside[0]) or function
         failure = in_the_code(error, text, inside, scene)
-        if scope and (expectation := expected_error(scope)):
-            failure.message = failure.message.replace(
-                f"{text} ", f"{text} should raise {expectation[0]} but ", 1
+        if scope and (expectation := expectation_in(scope)) and not expectation.is_warning:
+            if isinstance(expectation.statement, ast.Expr):
+                failure = in_the_code(error, text := tried(expectation, scope)[0], inside, scene)
+            failure.message = (
+                f"{text} should raise {expectation.kind} but{failure.message.removeprefix(text)}"
             )
     elif call and call.outcome == "raised":
         failure = _bad_call(error, call, scene)
-    elif scope and (found := _bad_result(error, node, scope)):
-        return found
     else:
-        return in_the_tests(error, steps, scene)
+        return (scope and _bad_result(error, node, scope)) or in_the_tests(error, steps, scene)
     if call:
         failure.call = call_text(call, scene)
         failure.notes += filter(None, [story_text(call, scene), *causes(Evidence(scene, call, got=error))])
     return failure
+
+
+def _gone_through(scope: Scope) -> Subject | None:
+    """In a loop over a generator, or when one is unpacked, no one expression is being run."""
+    source = _source_of(scope.statement_running())
+    return subject_of(source, scope) if source else None
+
+
+def _source_of(statement: ast.stmt | None) -> ast.expr | None:
+    match statement:
+        case ast.For(iter=source) | ast.Assign(value=source) | ast.Expr(source) | ast.Assert(source):
+            return source
+        case ast.If(source) | ast.While(source) | ast.With([ast.withitem(source), *_]):
+            return source
+    return None
 
 
 def _from_frame(step: Step) -> str:
@@ -132,87 +148,79 @@ def _bad_call(error: BaseException, call: Call, scene: Scene) -> Failure:
     failure = Failure(f"{text} stops with {named(error)}")
     is_class = isinstance(call.function, type)
     function = call.function.__init__ if is_class else call.function
-    if not isinstance(error, TypeError) or "argument" not in error_text(error):
+    said = error_text(error)
+    if not isinstance(error, TypeError) or "argument" not in said:
         return failure
     if function is object.__init__:
         failure.message = f"{text} cannot be called: {name} has no __init__ to take its arguments."
         failure.notes += filter(None, [why_missing("__init__", scene, name)])
     elif code := getattr(inspect.unwrap(function), "__code__", None):
         own = list(code.co_varnames[: code.co_argcount])
-        is_method = is_class or call.receiver is not None
-        given = len(call.before)
-        if is_method and len(own) == given and own[:1] != ["self"]:
-            failure.notes.append("A method needs self as its first parameter.")
-        own = own[1:] if is_method and own[:1] == ["self"] else own
-        has = f"{count(len(own), 'parameter')} ({', '.join(own)})" if own else "no parameters"
-        unknown = [keyword for keyword in call.keywords if keyword not in code.co_varnames]
-        problem = (
-            f"has no parameter called {unknown[0]}"
-            if unknown
-            else f"has {has}, and the test gives it {count(given, 'argument')}"
-        )
-        failure.message = f"{text} cannot be called: {name} {problem}."
-        place_at(failure, code.co_filename, code.co_firstlineno, scene.label(code.co_filename))
+        if is_class or call.receiver is not None:
+            if own[:1] in (["self"], ["cls"]) or len(own) > len(call.before):
+                own = own[1:]
+            elif len(own) == len(call.before):
+                failure.notes.append("A method needs self as its first parameter.")
+        if problem := _mismatch(said, own, len(call.before)):
+            failure.message = f"{text} cannot be called: {name} {problem}."
+        if code.co_filename in scene.code_files:
+            place_at(failure, code.co_filename, code.co_firstlineno, scene.label(code.co_filename))
+    return failure
+
+
+def _mismatch(said: str, own: list[str], given: int) -> str:
+    """Python's own words are kept for anything subtler than these two."""
+    if unknown := re.search(r"unexpected keyword argument '(\w+)'", said):
+        return f"has no parameter called {unknown[1]}"
+    if not re.search(r"takes .* positional arguments? but|required positional", said):
+        return ""
+    has = f"{count(len(own), 'parameter')} ({', '.join(own)})" if own else "no parameters"
+    return f"has {has}, and the test gives it {count(given, 'argument')}"
+
+
+def _not_a_function(subject: Subject, scene: Scene) -> Failure:
+    value = vars(scene.module or ast).get(subject.text, Unknown)
+    what = "" if value is Unknown else f"{show(value, 40)}, {kind_of(type(value))} and "
+    failure = Failure(f"{subject.text} cannot be called: it is {what}not a function.")
+    failure.notes += filter(None, [redefinition(subject.text, scene)])
     return failure
 
 
 def _bad_result(error: BaseException, node: ast.expr | None, scope: Scope) -> Failure | None:
     """The test could not do with the result what it does with a right one: len(None), result[3]."""
     scene = scope.scene
-    statement = scope.statement_running()
-    if (
-        isinstance(node, ast.Call)
-        and "not callable" in error_text(error)
-        and (subject := scope.subject(node.func))
-    ):
-        name = subject.text.rpartition(".")[2]
-        value = vars(scene.module or ast).get(name, Unknown)
-        what = (
-            "not a function"
-            if value is Unknown
-            else f"{show(value, 40)}, {kind_of(type(value))} and not a function"
-        )
-        return Failure(
-            f"{subject.text} cannot be called: it is {what}.",
-            notes=[*filter(None, [redefinition(name, scene)])],
-        )
+    is_not_callable = isinstance(error, TypeError) and "not callable" in error_text(error)
+    if is_not_callable and isinstance(node, ast.Call) and (callee := subject_of(node.func, scope)):
+        return _not_a_function(callee, scene)
     # When unpacking fails, Python points at the names being assigned.
-    is_unpacking = isinstance(getattr(node, "ctx", None), ast.Store) or node is None
-    start = (
-        (
-            getattr(statement, "value", None)
-            or getattr(statement, "iter", None)
-            or getattr(statement, "test", None)
-        )
-        if is_unpacking
-        else node
-    )
-    parts = [part for part in ast.walk(start) if isinstance(part, ast.expr)] if start else []
-    subjects = [subject for part in parts if (subject := scope.subject(part)) and subject.call]
-    source = next((subject for subject in subjects if subject.verb == "return"), None) or next(
-        iter(subjects), None
-    )
+    if isinstance(getattr(node, "ctx", None), ast.Store):
+        node = None
+    source = _culprit(node or _source_of(scope.statement_running()), scope)
     if source is None or source.call is None or isinstance(error, NameError):
         return None
-    call, owner = source.call, getattr(error, "obj", None)
-    text = call_text(call, scene)
-    if isinstance(error, AttributeError) and error.name and type(owner).__module__ in scene.calls.modules:
-        kind = type(owner).__name__
+    call, text = source.call, call_text(source.call, scene)
+    if isinstance(error, AttributeError) and error.name and type(error.obj).__module__ in scene.calls.modules:
+        kind = type(error.obj).__name__
         failure = Failure(f"{kind} has no method or attribute called {error.name}.", call=text)
         failure.notes += filter(None, [why_missing(error.name, scene, kind)])
         return failure
-    whole = scope.subject(node) if node and not is_unpacking else None
+    whole = subject_of(node, scope) if node else None
     task = f"work out {whole.text}" if whole and whole.text != text else "use that"
-    if source.after or call.result is Unknown:
-        failure = Failure(f"After {text}, the test cannot {task} ({named(error)})", call=text)
-    else:
-        failure = Failure(
-            f"{text} returns {show(call.result)}, so the test cannot {task} ({named(error)})", call=text
-        )
-    failure.notes += causes(
-        Evidence(scene, call, Subject(text, "be" if source.after else "return"), Unknown, held(call.result))
-    )
+    is_result = not source.after and source.verb != "print" and call.result is not Unknown
+    lead = f"{text} returns {show(call.result)}, so" if is_result else f"After {text},"
+    failure = Failure(f"{lead} the test cannot {task} ({named(error)})", call=text)
+    subject = Subject(text, "return" if is_result else "be")
+    failure.notes += causes(Evidence(scene, call, subject, Unknown, held(call.result)))
     return failure
+
+
+def _culprit(node: ast.expr | None, scope: Scope) -> Subject | None:
+    """Of the calls in an expression, one that gave None, or else the outermost."""
+    parts = [part for part in ast.walk(node) if isinstance(part, ast.expr)] if node else []
+    subjects = [subject for part in parts if (subject := subject_of(part, scope)) and subject.call]
+    results = [subject for subject in subjects if subject.verb == "return"]
+    nothings = [subject for subject in results if subject.call and subject.call.result is None]
+    return next(iter(nothings + results + subjects), None)
 
 
 def in_the_tests(error: BaseException, steps: list[Step], scene: Scene) -> Failure:

@@ -3,14 +3,15 @@
 import ast
 import re
 from collections.abc import Callable
+from contextlib import suppress
 
 from im_pytest.explain.asserts import explain_assert, plain_verdict
 from im_pytest.explain.errors import during_a_test, in_the_code, in_the_tests, named
 from im_pytest.explain.names import why_missing
 from im_pytest.explain.places import parsed
 from im_pytest.explain.scene import Scene, steps_of
+from im_pytest.explain.scope import Scope
 from im_pytest.explain.signals import Explained
-from im_pytest.explain.subjects import Scope
 from im_pytest.explain.syntax import explain_syntax
 from im_pytest.explain.testfile import FunctionNode
 from im_pytest.explain.values import clip, error_text
@@ -23,16 +24,25 @@ _DETAIL_LINES = 30
 def explain(error: BaseException, scene: Scene, function: str, pytest_explains: bool) -> Failure:
     """Why a test failed."""
     error = _behind(error)
-    plain = Failure(f"{function} does not pass this test ({named(error)})")
-    return _or_else(lambda: _explain(error, scene, function, pytest_explains), plain)
+    return _or_else(
+        lambda: _explain(error, scene, function, pytest_explains),
+        lambda: _plain_facts(error, scene),
+        plain=Failure(f"{function} does not pass this test ({named(error)})"),
+    )
 
 
-def _or_else(attempt: Callable[[], Failure], plain: Failure) -> Failure:
+def _or_else(*attempts: Callable[[], Failure], plain: Failure) -> Failure:
     """The explainers meet arbitrary objects. If one trips, the verdict and the plain facts still stand."""
-    try:
-        return attempt()
-    except Exception:
-        return plain
+    for attempt in attempts:
+        with suppress(Exception, SystemExit):
+            return attempt()
+    return plain
+
+
+def _plain_facts(error: BaseException, scene: Scene) -> Failure:
+    if isinstance(error, AssertionError):
+        return plain_verdict(error_text(error, 600), scene)
+    return in_the_tests(error, steps_of(error), scene)
 
 
 def _behind(error: BaseException) -> BaseException:
@@ -65,20 +75,18 @@ def explain_load(error: BaseException, scene: Scene) -> Failure:
         return Failure(str(error), Blame.SETUP)
     label = scene.label(scene.main_file)
     steps = scene.code_steps(steps_of(error))
-    if (
-        isinstance(error, SyntaxError)
-        and not (error.filename or "").startswith("<string")
-        or (not steps and "null bytes" in str(error))
-    ):
-        file = getattr(error, "filename", None) or scene.main_file
-        if isinstance(error, SyntaxError | ValueError) and not is_installed(file):
+    if isinstance(error, SyntaxError):
+        file = error.filename or scene.main_file
+        if not file.startswith("<string") and not is_installed(file):  # as against in eval() or a library
             return explain_syntax(error, file, scene.label(file))
+    if isinstance(error, ValueError) and not steps and "null bytes" in str(error):
+        return explain_syntax(error, scene.main_file, label)
     if isinstance(error, OSError) and not steps:
         return Failure(f"{label} cannot be read: {error.strerror}.", Blame.SETUP)
     subject = label[0].upper() + label[1:] if " " in label and not label.endswith(".py") else label
     return _or_else(
         lambda: in_the_code(error, subject, steps, scene, loading=True),
-        Failure(f"{subject} stops with {named(error)}"),
+        plain=Failure(f"{subject} stops with {named(error)}"),
     )
 
 
@@ -99,11 +107,10 @@ def explain_collection(error: BaseException, scene: Scene) -> tuple[Failure, lis
     else:
         failure = in_the_tests(error, steps, scene)
         file = scene.label(own[-1].file) if own else ", ".join(test.name for test in scene.project.tests[:3])
-        said = (
-            error_text(error, 400)
-            if type(error).__module__.startswith(("pytest", "_pytest")) or type(error).__name__ == "Failed"
-            else named(error)
+        is_pytests = (
+            type(error).__module__.startswith(("pytest", "_pytest")) or type(error).__name__ == "Failed"
         )
+        said = error_text(error, 400) if is_pytests else named(error)
         failure.message = f"{file} cannot be loaded: {said}"
     failure.blame = Blame.TESTS
     return failure, []

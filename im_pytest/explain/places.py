@@ -59,6 +59,8 @@ def excerpt(text: str, start: int = 0, end: int = 0) -> Excerpt:
     """One line, without its indentation, cut to a readable length around the marked part."""
     text = text.rstrip()
     skip = len(text) - len(text.lstrip())
+    if end > start and start < skip:  # the mark is on something that only looks like a space
+        skip = start
     if start - skip > LINE_WIDTH - 30:
         skip = start - 30
     kept = text[skip : skip + LINE_WIDTH].replace("\t", " ")
@@ -95,46 +97,58 @@ def enclosing_loop(file: str, line: int) -> int | None:
     return max(whiles) if whiles else min((loop.lineno for loop in loops), default=None)
 
 
-def node_at(step: Step, starting: type[ast.AST] | None = None) -> ast.AST | None:
-    """The expression or statement that was being run, or else one of a kind that starts where it does."""
+def node_at(step: Step, tree: ast.AST) -> ast.expr | ast.stmt | None:
+    """The expression or statement that was being run."""
     stretch = position(step)
-    found = None
-    for node in ast.walk(parsed(step.file)) if stretch else ():
-        if isinstance(node, ast.expr | ast.stmt) and stretch:
-            is_it = (
-                span(node) == stretch
-                if starting is None
-                else isinstance(node, starting) and span(node)[::2] == stretch[::2]
-            )
-            found = node if is_it else found
-    return found
+    if stretch is None:
+        return None
+    nodes = [node for node in ast.walk(tree) if isinstance(node, ast.expr | ast.stmt)][::-1]
+    exact = [node for node in nodes if span(node) == stretch]
+    # For a method call over several lines, Python gives a later start than the syntax tree does.
+    dotted = [
+        node for node in nodes if isinstance(node, ast.Attribute | ast.Call) and node.lineno < stretch[0]
+    ]
+    return next(iter(exact or [node for node in dotted if span(node)[1::2] == stretch[1::2]]), None)
+
+
+def parent_of(child: ast.AST | None, file: str) -> ast.AST | None:
+    return next((node for node in ast.walk(parsed(file)) if child in [*ast.iter_child_nodes(node)]), None)
 
 
 def variables_at(step: Step) -> dict[str, str]:
     """The values of the variables that a line reads, from left to right."""
-    from im_pytest.explain.values import attributes, show
+    from im_pytest.explain.snapshots import attributes
+    from im_pytest.explain.values import show
 
     frame, found = step.frame, {}
+    running = node_at(step, parsed(step.file))
+    last_line = (running.end_lineno or 0) if isinstance(running, ast.expr) else step.line
     nodes = [
         node
         for node in ast.walk(parsed(step.file))
-        if isinstance(node, ast.Name | ast.Attribute) and node.lineno == step.line
+        if isinstance(node, ast.Name | ast.Attribute) and step.line <= node.lineno <= last_line
     ]
     updated = {node.target for node in ast.walk(parsed(step.file)) if isinstance(node, ast.AugAssign)}
     nodes = [node for node in nodes if not isinstance(node.ctx, ast.Store) or node in updated]
     known = {**frame.f_globals, **frame.f_locals}
-    if frame.f_code.co_name.startswith("<") and frame.f_back:  # a comprehension, before Python 3.12
+    if frame.f_code.co_name.startswith("<") and frame.f_back:  # a comprehension had a frame before 3.12
         known = {**frame.f_back.f_locals, **known}
-    for node in sorted(nodes, key=lambda node: node.col_offset):
+    else:  # since then, a comprehension's variables are gone, and what has their names is something else
+        for name in _comprehension_variables(step):
+            known.pop(name, None)
+    for node in sorted(nodes, key=lambda node: (node.lineno, node.col_offset)):
         name, space = ast.unparse(node), known
         if isinstance(node, ast.Attribute):
             space = attributes(known.get("self")) if name == f"self.{node.attr}" else {}
         key = name.removeprefix("self.")
-        if (
-            key in space
-            and name != "self"
-            and (not callable(space[key]) or key in frame.f_code.co_varnames)
-            and not isinstance(space[key], ModuleType)
-        ):
+        if key not in space or name == "self" or type(space[key]) is ModuleType:
+            continue
+        if not callable(space[key]) or key in frame.f_code.co_varnames:
             found[name] = space[key]
     return {name: show(value, 60) for name, value in islice(found.items(), SHOWN_VARIABLES)}
+
+
+def _comprehension_variables(step: Step) -> Iterator[str]:
+    for node in ast.walk(parsed(step.file)):
+        if isinstance(node, ast.comprehension) and node.target.lineno == step.line:
+            yield from (part.id for part in ast.walk(node.target) if isinstance(part, ast.Name))

@@ -4,8 +4,11 @@ import ast
 from collections.abc import Iterator
 
 from im_pytest.explain.places import own_nodes
+from im_pytest.explain.testfile import FunctionNode
 
 _GIVES_NONE = {"sort", "reverse", "append", "extend", "insert", "remove", "clear", "update", "add", "shuffle"}
+_OPERATIONS = ast.BinOp | ast.UnaryOp | ast.Compare
+_LITERALS = ast.Constant | ast.List | ast.Tuple | ast.Dict | ast.ListComp | ast.JoinedStr
 
 
 def is_none(node: ast.expr) -> bool:
@@ -16,20 +19,10 @@ def _sources(name: ast.Name, nodes: list[ast.AST]) -> Iterator[ast.expr | None]:
     """What a variable is set to, or None where that is not plain to see."""
     seen = set()
     for node in nodes:
-        targets = node.targets if isinstance(node, ast.Assign) else [getattr(node, "target", None)]
-        if (
-            isinstance(node, ast.For)
-            and isinstance(node.target, ast.Tuple)
-            and ast.unparse(node.iter).startswith("enumerate(")
-        ):
-            targets = [node.target.elts[0]]
-        for target in targets:
+        for target, source in _assignments(node):
             if isinstance(target, ast.Name) and target.id == name.id:
                 seen.add(target)
-                is_count = isinstance(node, ast.AugAssign) or (
-                    isinstance(node, ast.For) and ast.unparse(node.iter).startswith(("range(", "enumerate("))
-                )
-                yield ast.Constant(0) if is_count else node.value if isinstance(node, ast.Assign) else None
+                yield source
     stores = [
         node
         for node in nodes
@@ -39,10 +32,24 @@ def _sources(name: ast.Name, nodes: list[ast.AST]) -> Iterator[ast.expr | None]:
         yield None
 
 
-def gives_none(node: ast.expr | None, nodes: list[ast.AST]) -> ast.Name | None:
-    if isinstance(node, ast.Name):
-        sources = sorted(filter(None, _sources(node, nodes)), key=lambda source: getattr(source, "lineno", 0))
-        node = sources[-1] if sources else None
+def _assignments(node: ast.AST) -> list[tuple[ast.expr, ast.expr]]:
+    a_number = ast.Constant(0)
+    match node:
+        case ast.Assign(targets, value):
+            return [(target, value) for target in targets]
+        case ast.AugAssign(counter) | ast.For(counter, ast.Call(ast.Name("range"))):
+            return [(counter, a_number)]
+        case ast.For(ast.Tuple([counter, *_]), ast.Call(ast.Name("enumerate"))):
+            return [(counter, a_number)]
+    return []
+
+
+def gives_none(node: ast.expr | None, function: FunctionNode | None = None) -> ast.Name | None:
+    """The method behind an expression, if it is one that changes a value in place."""
+    if isinstance(node, ast.Name) and function:
+        sources = list(_sources(node, list(own_nodes(function))))
+        always_run = [part.value for part in function.body if isinstance(part, ast.Assign)]
+        node = sources[-1] if len(sources) == 1 or sources[-1] in always_run else None
     match node:
         case ast.Call(ast.Attribute(attr=name)) if name in _GIVES_NONE:
             return ast.Name(name, lineno=node.lineno)
@@ -61,18 +68,7 @@ def never_none(node: ast.expr | None, nodes: list[ast.AST]) -> bool:
         return called in {"len", "int", "str", "list", "tuple", "sorted", "sum"} or called.endswith(
             (".index", ".join", ".count")
         )
-    kinds = (
-        ast.Constant
-        | ast.BinOp
-        | ast.UnaryOp
-        | ast.Compare
-        | ast.List
-        | ast.Tuple
-        | ast.Dict
-        | ast.ListComp
-        | ast.JoinedStr
-    )
-    return isinstance(node, kinds) and not is_none(node)
+    return isinstance(node, _OPERATIONS | _LITERALS) and not is_none(node)
 
 
 def can_end(block: list[ast.stmt]) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from types import FrameType, ModuleType
 from typing import NamedTuple
 
-from im_pytest.explain.recorder import COPIED_PER_TEST, Calls, Recorder
+from im_pytest.explain.recorder import RELAY, Calls, Recorder
 from im_pytest.projects import Project, is_installed
 
 
@@ -28,7 +28,11 @@ def steps_of(error: BaseException) -> list[Step]:
             Step(level.tb_frame, level.tb_lineno or level.tb_frame.f_code.co_firstlineno, level.tb_lasti)
         )
         level = level.tb_next
-    return steps
+    return _without_relays(steps)
+
+
+def _without_relays(steps: list[Step]) -> list[Step]:
+    return [step for step in steps if step.frame.f_code.co_qualname != RELAY]
 
 
 def _last_line(frame: FrameType) -> int:
@@ -42,7 +46,7 @@ def steps_to(frame: FrameType | None) -> list[Step]:
     while frame:
         steps.append(Step(frame, frame.f_lineno or _last_line(frame), frame.f_lasti))
         frame = frame.f_back
-    return steps[::-1]
+    return _without_relays(steps[::-1])
 
 
 class Scene:
@@ -58,8 +62,7 @@ class Scene:
         self.output = ""  # what the failed test printed
 
     def begin_test(self) -> None:
-        self.calls.latest.clear()
-        self.calls.allowance, self.calls.in_test = COPIED_PER_TEST, False
+        self.calls.begin_test()
         for recorder in self.recorders.values():
             recorder.begin_test()
 

@@ -10,10 +10,16 @@ BY_MESSAGE: tuple[tuple[type[BaseException], str, str], ...] = (
     (IndexError, "pop from empty", "The list is already empty, so there is nothing to pop."),
     (
         IndexError,
-        "",
+        "index out of range|out of bounds",
         "The code asks for a position past the end. Indexes start at 0, so the last is the length minus 1.",
     ),
-    (ZeroDivisionError, "", "The number that it divides by is 0 here. Deal with that case before dividing."),
+    (KeyError, "empty", "It is already empty, so there is nothing to take from it."),
+    (KeyError, "", "The key or item that this line asks for is not there."),
+    (
+        ZeroDivisionError,
+        "division|modulo",
+        "The number that it divides by is 0 here. Deal with that case before dividing.",
+    ),
     (
         TypeError,
         r"unsupported operand type\(s\) for .*: '(\w+)' and '(\w+)'",
@@ -90,7 +96,12 @@ BY_MESSAGE: tuple[tuple[type[BaseException], str, str], ...] = (
         "",
         "That module is not installed, and there is no such file here. Check its spelling.",
     ),
-    (ImportError, "", "That module has nothing of this name. Check its spelling."),
+    (
+        ImportError,
+        "circular import",
+        "This file and that module import each other. Does your file have the name of a library?",
+    ),
+    (ImportError, "cannot import name", "That module has nothing of this name. Check its spelling."),
     (
         UnicodeDecodeError,
         "",

@@ -7,7 +7,7 @@ import ast
 import re
 from functools import cached_property, lru_cache
 from types import CodeType
-from typing import TypeGuard
+from typing import Any, TypeGuard
 
 RECORDER = "@recorder"  # a global that no test can name or clash with
 
@@ -20,11 +20,17 @@ def span(node: ast.expr | ast.stmt) -> Span:
     return node.lineno, node.end_lineno, node.col_offset, node.end_col_offset
 
 
+def first_line(function: FunctionNode) -> int:
+    """The line that its code object gives as the first."""
+    return min(part.lineno for part in [function, *function.decorator_list])
+
+
 def is_assert_call(node: ast.AST) -> TypeGuard[ast.Call]:
     """self.assertEqual(...), assert_allclose(...) and their kind."""
-    return isinstance(node, ast.Call) and getattr(node.func, "attr", getattr(node.func, "id", "")).startswith(
-        "assert"
-    )
+    match node:
+        case ast.Call(ast.Name(name) | ast.Attribute(attr=name)):
+            return name.startswith("assert")
+    return False
 
 
 class _Instrument(ast.NodeTransformer):
@@ -40,41 +46,66 @@ class _Instrument(ast.NodeTransformer):
         function = ast.Attribute(ast.Name(RECORDER, ast.Load(), **here), method, ast.Load(), **here)
         return ast.Call(function, [ast.Constant(span(at), **here), *arguments], [], **here)  # type: ignore[arg-type]
 
-    def visit(self, node: ast.AST) -> ast.AST:
+    def visit(self, node: ast.AST) -> Any:
         if isinstance(node, ast.Constant | ast.pattern | ast.expr_context | ast.arg):
             return node
-        if isinstance(node, ast.JoinedStr):  # Python 3.11 gives the parts of an f-string no true positions
-            return self.ask("saw", node, node) if self.asserting else node
-        if isinstance(node, ast.Assert):
-            self.asserting = True
-            node.test = self.visit(node.test)  # type: ignore[assignment]
-            self.asserting = False
-            return [node, ast.copy_location(ast.Expr(self.ask("passed", node)), node)]  # type: ignore[return-value]
-        if isinstance(node, ast.Expr) and is_assert_call(node.value):
-            self.asserting = True
-            self.generic_visit(node)
-            self.asserting = False
-            return [node, ast.copy_location(ast.Expr(self.ask("passed", node)), node)]  # type: ignore[return-value]
-        if isinstance(node, ast.AnnAssign) and node.value:  # an annotation is left as it was written
-            node.value = self.visit(node.value)  # type: ignore[assignment]
-            return node
-        is_member = False
-        match node:
-            case ast.Call(ast.Attribute(ast.Name("module"))):
-                is_member = True
-            case ast.Call(ast.Name("all"), [ast.ListComp() as items]) if self.asserting:
-                self.items.add(items.elt)
-        if isinstance(node, ast.Call):
-            # The function itself is not recorded: it is never the value in question.
-            callee, node.func = node.func, ast.Constant(None)
-            self.generic_visit(node)
-            visit = self.generic_visit if isinstance(callee, ast.Name | ast.Attribute) else self.visit
-            node.func = self.ask("member" if is_member else "callee", node, visit(callee))  # type: ignore[arg-type]
-        else:
-            self.generic_visit(node)
+        changed = super().visit(node)
         if self.asserting and isinstance(node, ast.expr) and _has_value(node):
             return self.ask("saw_item" if node in self.items else "saw", node, node)
+        return changed
+
+    def visit_Assert(self, node: ast.Assert) -> list[ast.stmt]:
+        node.test = self.visit_asserted(node.test)
+        return self.then_passed(node)
+
+    def visit_Expr(self, node: ast.Expr) -> ast.AST | list[ast.stmt]:
+        if not is_assert_call(node.value):
+            return self.generic_visit(node)
+        node.value = self.visit_asserted(node.value)
+        return self.then_passed(node)
+
+    def visit_asserted(self, node: ast.expr) -> Any:
+        self.asserting = True
+        changed = self.visit(node)
+        self.asserting = False
+        return changed
+
+    def then_passed(self, node: ast.stmt) -> list[ast.stmt]:
+        return [node, ast.copy_location(ast.Expr(self.ask("passed", node)), node)]
+
+    def visit_Call(self, node: ast.Call) -> ast.Call:
+        callee, method = node.func, "callee"
+        match node:
+            case ast.Call(ast.Attribute(ast.Name("module"))):
+                method = "member"
+            case ast.Call(ast.Name("all"), [ast.ListComp() as items]):
+                self.items.add(items.elt)
+        # The function itself is not recorded: it is never the value in question.
+        if not isinstance(callee, ast.Name | ast.Attribute):
+            callee = self.visit(callee)
+        elif method == "callee":
+            self.generic_visit(callee)
+        node.func = self.ask(method, node, callee)
+        node.args = [self.visit(argument) for argument in node.args]
+        node.keywords = [self.visit(keyword) for keyword in node.keywords]
         return node
+
+    def visit_JoinedStr(self, node: ast.JoinedStr) -> ast.JoinedStr:
+        """Python 3.11 gives the parts of an f-string no true positions."""
+        return node
+
+    def visit_AnnAssign(self, node: ast.AnnAssign) -> ast.AnnAssign:
+        """Annotations are left as they were written, since they can be read back as text."""
+        node.value = node.value and self.visit(node.value)
+        return node
+
+    def visit_FunctionDef(self, node: FunctionNode) -> FunctionNode:
+        annotation, node.returns = node.returns, None
+        self.generic_visit(node)
+        node.returns = annotation
+        return node
+
+    visit_AsyncFunctionDef = visit_FunctionDef
 
 
 def _has_value(node: ast.expr) -> bool:
@@ -103,7 +134,10 @@ class TestFile:
     @cached_property
     def may_hold_values(self) -> bool:
         """Not for tests that watch objects being freed."""
-        return self.words.isdisjoint({"weakref", "gc", "getrefcount", "__del__", "del"})
+        if not self.words.isdisjoint({"weakref", "gc", "getrefcount", "__del__"}):
+            return False
+        nodes = ast.walk(self.tree) if "del" in self.words else ()
+        return not any(isinstance(node, ast.Name) and isinstance(node.ctx, ast.Del) for node in nodes)
 
     @cached_property
     def expressions(self) -> dict[Span, ast.expr]:
@@ -120,19 +154,21 @@ class TestFile:
 
     @cached_property
     def recording(self) -> CodeType:
-        tree = _Instrument().visit(ast.parse(self.source, self.path))
-        assert isinstance(tree, ast.Module)
-        return compile(tree, self.path, "exec", dont_inherit=True, optimize=0)
+        try:
+            tree = _Instrument().visit(ast.parse(self.source, self.path))
+            return compile(tree, self.path, "exec", dont_inherit=True, optimize=0)
+        except RecursionError:  # a sum of hundreds of terms: the tests still run, with plainer messages
+            return compile(self.source, self.path, "exec", dont_inherit=True, optimize=0)
 
     @cached_property
     def functions(self) -> dict[int, FunctionNode]:
-        """The functions and methods, by the line that their code objects give as the first."""
+        """The functions and methods, by their first lines."""
         found = {}
         nodes: list[ast.AST] = [self.tree]
         while nodes:
             node = nodes.pop()
             if isinstance(node, FunctionNode):
-                found[min(part.lineno for part in [node, *node.decorator_list])] = node
+                found[first_line(node)] = node
             nodes += [child for child in ast.iter_child_nodes(node) if not isinstance(child, ast.expr)]
         return found
 

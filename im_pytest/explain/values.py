@@ -1,23 +1,19 @@
 """Writes any value briefly and safely: huge, cyclic, or with a __repr__ that raises or never returns."""
 
+import operator
 import re
-import signal
-import sys
-import threading
-import time
 from collections import deque
-from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Iterator
+from contextlib import suppress
 from itertools import islice
-from types import BuiltinFunctionType, FrameType, FunctionType, MethodType, ModuleType
+from types import BuiltinFunctionType, FunctionType, MethodType, ModuleType
 from typing import Any
 
-from im_pytest.explain.recorder import Weak, held
-from im_pytest.projects import is_installed
+from im_pytest.explain.patience import TooSlow, patience, safely
+from im_pytest.explain.snapshots import Weak, attributes, held, library_of
 from im_pytest.report import Excerpt
 
 WIDTH = 100
-PATIENCE_SECONDS = 0.25
 
 Path = tuple[Any, ...]  # keys and indexes into a value; for text, a slice comes last
 
@@ -25,53 +21,18 @@ WITH_KEY = object()  # ends a path into a dict when the key itself is what diffe
 
 _OPEN, _CLOSE = "\x00", "\x01"  # around the marked part, until it becomes an Excerpt
 _BRACKETS: dict[type, str] = {list: "[]", tuple: "()", dict: "{}", set: "{}", frozenset: "{}", deque: "[]"}
-_NOISE = re.compile(r" at 0x[0-9a-fA-F]+|\w+\.<locals>\.")
+_NOISE = re.compile(r" at 0x[0-9a-fA-F]+| id='\d+'|im_pytest\S+\(\) |\b\w+\.<locals>\.")
 _TEMPORARY = re.compile(r"[^'\"\s]*[\\/]pytest-of-[^\\/]+[\\/]+pytest-\d+[\\/]+[^\\/'\"]+")
 _NOUNS = {
     "str": "string",
     "dict": "dictionary",
     "int": "whole number (int)",
     "float": "decimal number (float)",
+    "bool": "True or False",
+    "builtin_function_or_method": "function",
+    "ndarray": "NumPy array",
 }
-_NOUNS |= {"bool": "True or False", "builtin_function_or_method": "function", "ndarray": "NumPy array"}
 _slow_kinds: set[type] = set()
-
-
-class TooSlow(BaseException):
-    pass
-
-
-@contextmanager
-def patience() -> Iterator[None]:
-    """Raises TooSlow inside the student's __repr__ or __eq__. The supervisor's kill is the last resort."""
-    deadline = time.monotonic() + PATIENCE_SECONDS
-
-    def trace(frame: FrameType, event: str, _: object) -> Any:
-        if is_installed(frame.f_code.co_filename):
-            return None
-        if time.monotonic() > deadline:
-            raise TooSlow
-        return trace
-
-    def ring(_: int, frame: FrameType | None) -> None:
-        if frame and not is_installed(frame.f_code.co_filename):
-            raise TooSlow
-
-    with ExitStack() as undo:
-        undo.callback(sys.settrace, sys.gettrace())
-        sys.settrace(trace)
-        has_timer = (
-            sys.platform not in ("win32", "emscripten")
-            and threading.current_thread() is threading.main_thread()
-        )
-        if has_timer:  # for a sleep, which tracing does not see
-            undo.callback(signal.signal, signal.SIGALRM, signal.signal(signal.SIGALRM, ring))
-            undo.callback(
-                signal.setitimer,
-                signal.ITIMER_REAL,
-                *signal.setitimer(signal.ITIMER_REAL, PATIENCE_SECONDS, 0.1),
-            )
-        yield
 
 
 def show(value: Any, width: int = WIDTH) -> str:
@@ -105,20 +66,9 @@ def is_approx(value: Any) -> bool:
     return type(value).__name__.startswith("Approx") and type(value).__module__.startswith("_pytest")
 
 
-def attributes(value: Any) -> dict[str, Any]:
-    """An object's own attributes, read without running any of its code."""
-    try:
-        return dict(object.__getattribute__(value, "__dict__"))
-    except (AttributeError, TypeError):
-        return {}
-
-
 def error_text(error: BaseException, width: int = 200) -> str:
-    try:
-        with patience():
-            said = _TEMPORARY.sub("…", _NOISE.sub("", str(error)[: 10 * width]))
-    except (Exception, TooSlow):
-        return ""
+    said = safely(lambda: str(error)[: 10 * width], "")
+    said = _TEMPORARY.sub("…", _NOISE.sub("", said))
     return clip(" ".join(said.split()), width)
 
 
@@ -127,19 +77,14 @@ def clip(text: str, width: int) -> str:
 
 
 def _write(value: Any, room: int, focus: Path | None, inside: frozenset[int]) -> str:
-    if focus == () or (focus and focus[0] is WITH_KEY):
+    if focus == ():
         return _OPEN + _write(value, room, None, inside) + _CLOSE
     value = held(value)
     kind = type(value)
     if kind is str or kind is bytes:
         return _text(value, room, focus[0] if focus else None)
-    if kind is int and value.bit_length() > 10_000:
-        return f"<a number of about {int(value.bit_length() * 0.30103):,} digits>"
     if kind is int:
-        digits = repr(value)
-        return (
-            digits if len(digits) <= max(room, 30) else f"{digits[:12]}…{digits[-12:]} ({len(digits)} digits)"
-        )
+        return _whole_number(value, room)
     if kind in (float, complex, bool, type(None), range):
         return repr(value)
     if id(value) in inside or len(inside) > 12:
@@ -150,6 +95,13 @@ def _write(value: Any, room: int, focus: Path | None, inside: frozenset[int]) ->
         return f"about {_write(value.expected, room, focus, inside)}"
     text = _object(value, room, inside | {id(value)})
     return f"{_OPEN}{text}{_CLOSE}" if focus else text
+
+
+def _whole_number(value: int, room: int) -> str:
+    if value.bit_length() > 10_000:  # Python refuses to write it out
+        return f"<a number of about {int(value.bit_length() * 0.30103):,} digits>"
+    digits = repr(value)
+    return digits if len(digits) <= max(room, 30) else f"{digits[:12]}…{digits[-12:]} ({len(digits)} digits)"
 
 
 def _text(value: Any, room: int, stretch: slice | None) -> str:
@@ -173,53 +125,64 @@ def _text(value: Any, room: int, stretch: slice | None) -> str:
 
 
 def _container(value: Any, base: Any, room: int, focus: Path | None, inside: frozenset[int]) -> str:
+    """It is read through `base`, so that none of a subclass's own methods is run."""
     size = base.__len__(value)
-    items: Iterable[Any] = base.__iter__(value)
-    if base in (set, frozenset) and size <= 1000:  # in one order, so that the same set always reads the same
-        items = sorted(
-            items, key=lambda item: (0, item, "") if type(item) in (int, float) else (1, 0, show(item))
-        )
-    by_position = base in (list, tuple, deque)
-    at = None
-    if focus:
-        keys = (
-            (index for index, key in enumerate(items) if key is focus[0])
-            if not by_position
-            else iter(focus[:1])
-        )
-        at = next(keys, None)
-        items = items if isinstance(items, list) else base.__iter__(value)
+    is_set = base in (set, frozenset)
+    if is_set and not size:
+        return f"{type(value).__name__}()"
+    in_order = sorted(base.__iter__(value), key=_set_order) if is_set and size <= 1000 else None
 
-    def parts(first: int, items: Iterable[Any]) -> list[str]:
+    def items() -> Iterator[Any]:
+        return iter(in_order or base.__iter__(value))
+
+    at = None
+    if focus and (is_set or base is dict):
+        at = safely(lambda: operator.indexOf(items(), focus[0]), None)
+    elif focus:
+        at = focus[0]
+
+    def entry(item: Any, share: int, here: Path | None) -> str:
+        if base is not dict:
+            return _write(item, share, here, inside)
+        label, content = f"{_write(item, 40, None, inside)}: ", base.__getitem__(value, item)
+        if here and here[0] is WITH_KEY:
+            return f"{_OPEN}{label}{_write(content, 30, None, inside)}{_CLOSE}"
+        return label + _write(content, share, here, inside)
+
+    def entries_from(first: int) -> list[str]:
+        """As many as fit. A run that starts just before the focus always reaches it."""
         written: list[str] = []
         left = room
-        for index, item in enumerate(islice(items, first, None), first):
-            here = focus[1:] if focus and index == at else None
-            label = f"{_write(item, 40, None, inside)}: " if base is dict else ""
-            share = (
-                max(left, room // 2) if here is not None else left if at is None or index > at else room // 3
-            )
-            part = label + _write(
-                base.__getitem__(value, item) if base is dict else item, share - 4, here, inside
-            )
-            if here and here[0] is WITH_KEY:
-                part = f"{_OPEN}{label}{_write(base.__getitem__(value, item), 30, None, inside)}{_CLOSE}"
+        for index, item in enumerate(islice(items(), first, None), first):
+            is_past_focus = at is None or index > at
+            if focus and index == at:
+                part = entry(item, max(left, room // 2) - 4, focus[1:])
+            else:
+                part = entry(item, (left if is_past_focus else room // 3) - 4, None)
             left -= len(part) + 2
-            if left < 0 and written and (at is None or index > at or first < at - 2):
+            if left < 0 and written and (at is None or is_past_focus or first < at - 2):
                 break
             written.append(part)
         return written
 
-    first, written = 0, parts(0, items)
+    first, written = 0, entries_from(0)
     if at is not None and len(written) <= min(at, size - 1):
         first = max(min(at, size) - 2, 0)
-        written = parts(first, items if isinstance(items, list) else base.__iter__(value))
-    text = ", ".join(["…"] * bool(first) + written + ["…"] * (first + len(written) < size))
+        written = entries_from(first)
+    if first + len(written) < size:
+        written.append("…")
+    if first:
+        written.insert(0, "…")
     opening, closing = _BRACKETS[base][0], _BRACKETS[base][1]
-    text = f"{opening}{text}{',' if base is tuple and size == 1 else ''}{closing}"
-    if base in (set, frozenset) and not size:
-        return f"{type(value).__name__}()"
-    return text if type(value) in (list, tuple, dict, set) else f"{type(value).__name__}({text})"
+    text = f"{opening}{', '.join(written)}{',' if base is tuple and size == 1 else ''}{closing}"
+    if type(value) in (list, tuple, dict, set):
+        return text
+    return type(value).__name__ + (text if base is tuple else f"({text})")
+
+
+def _set_order(item: Any) -> tuple[int, float, str]:
+    """One order, so that the same set always reads the same."""
+    return (0, item, "") if type(item) in (int, float) else (1, 0, show(item))
 
 
 def _object(value: Any, room: int, inside: frozenset[int]) -> str:
@@ -229,10 +192,12 @@ def _object(value: Any, room: int, inside: frozenset[int]) -> str:
     if issubclass(kind, type):
         return str(value.__name__)
     if kind in (FunctionType, BuiltinFunctionType, MethodType, ModuleType):
-        return f"<the {'module' if kind is ModuleType else 'function'} {getattr(value, '__name__', '')}>"
+        name = getattr(value, "__name__", "")
+        noun = "module" if kind is ModuleType else "function"
+        return "<a lambda>" if name == "<lambda>" else f"<the {noun} {name}>"
     if kind.__module__ == "builtins" and hasattr(kind, "__next__"):
         return f"<{kind_of(kind)}{'' if kind.__name__ == 'generator' else ' object'}>"
-    if kind.__module__.startswith("pandas") and hasattr(value, "shape"):
+    if library_of(kind) == "pandas" and hasattr(value, "shape"):
         return _table(value, room)
     if kind.__repr__ is not object.__repr__ and kind not in _slow_kinds:
         try:
@@ -255,13 +220,11 @@ def _object(value: Any, room: int, inside: frozenset[int]) -> str:
 def _table(value: Any, room: int) -> str:
     name = type(value).__name__
     with suppress(Exception):
-        head = value[:12] if name.endswith("Index") else value.iloc[:12]
-        data = (
-            head.to_dict("list")
-            if name == "DataFrame"
-            else head.to_dict()
-            if name == "Series"
-            else list(head)
-        )
+        if name == "DataFrame":
+            data = value.iloc[:12].to_dict("list")
+        elif name == "Series":
+            data = value.iloc[:12].to_dict()
+        else:
+            data = list(value[:12])
         return f"{name}({show(data, room)}{', …' if len(value) > 12 else ''})"
     return f"<{kind_of(type(value))}>"
