@@ -22,7 +22,7 @@ def lint(session: nox.Session) -> None:
 @nox.session
 def types(session: nox.Session) -> None:
     """Run strict mypy on the source."""
-    session.install("-e", ".", "mypy", "types-psutil", "types-pygments", "types-tqdm")
+    session.install("-e", ".", "mypy", "types-psutil", "types-tqdm")
     session.run("mypy")
 
 

@@ -14,11 +14,16 @@ if TYPE_CHECKING:
     from im_pytest.run.pool import Pool
 
 
+CONTAINED = ("--handins",)
+
+
 def main() -> NoReturn:
     sys.stdout = sys.stdout or open(os.devnull, "w")  # noqa: SIM115  # started with it closed
     # First of all, so that pytest is imported on another processor while this one reads the arguments.
     one_check = not any(arg.startswith("--sweep") for arg in sys.argv)
-    helper = fork_helper(one_check) if can_fork() else None
+    # Code that is not the user's own must not inherit this process's memory, which holds their secrets.
+    is_contained = any(arg.startswith(CONTAINED) for arg in sys.argv)
+    helper = fork_helper(one_check) if can_fork() and not is_contained else None
     first = helper.fork() if helper and one_check else None
     try:
         status = _run(helper, first)
@@ -57,11 +62,11 @@ def _check(options: Namespace, pool: Pool) -> int:
     from im_pytest.render.text import show
     from im_pytest.run.checks import check_project
 
+    for name in ("out", "jobs", "handins", "gradebook", "gradebook_column"):
+        if getattr(options, name) is not None:
+            raise WrongCall(f"--{name.replace('_', '-')} goes with --sweep.")
     if options.target is None:
         raise WrongCall("Say which project to check, as in: pytest-check translationproject")
-    for name in ("out", "jobs"):
-        if getattr(options, name) is not None:
-            raise WrongCall(f"--{name} goes with --sweep.")
     pool.spares, pool.reuses = 0, False
     with status_line() as update:
         report = check_project(options, pool, when_slow(update))

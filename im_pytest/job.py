@@ -48,6 +48,11 @@ class Job(NamedTuple):
     failfast: bool = False
     timeout: float | None = None
     cell: Cell | None = None
+    sandbox: Sandbox | None = None
+    hidden: Mapping[str, bytes] = {}  # by path: the text of test files that the code must not read
+    cells: tuple[
+        tuple[int, int, str], ...
+    ] = ()  # if the code file was a notebook: first line, last line, label
     # After a kill: the tests not to run again, each with the pytest reports that --raw replays.
     done: Mapping[str, list[dict[str, Any]]] = {}
 

@@ -57,7 +57,11 @@ class Scheme:
 
     def earned(self, report: Report | None) -> dict[str, Fraction]:
         """By function. Only a pass earns points."""
-        passed = {test.id for test in report.tests if test.status is Status.PASSED} if report else set()
+        passed = (
+            {test.id for test in report.tests if test.status is Status.PASSED}
+            if report is not None
+            else set()
+        )
         points = {test.function: Fraction() for test in self.tests.values()}
         for name in passed & self.worth.keys():
             points[self.tests[name].function] += self.worth[name]

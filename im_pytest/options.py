@@ -25,7 +25,7 @@ class Parser(argparse.ArgumentParser):
             bare = {name.lstrip("-"): name for name in known}
             starts = [name for name in bare if len(flag) > 3 and name.startswith(flag.lstrip("-"))]
             near = [
-                bare[name] for name in starts or get_close_matches(flag.lstrip("-"), bare, n=1, cutoff=0.7)
+                bare[name] for name in starts or get_close_matches(flag.lstrip("-"), bare, n=1, cutoff=0.65)
             ]
             advice = f"Did you mean {near[0]}?" if near else f"See {self.prog} --help."
             raise WrongCall(f"There is no option {flag}. {advice}")
@@ -81,6 +81,9 @@ def command_parser() -> Parser:
     parser = check_parser("pytest-check", "a project's name, its .py file or its folder")
     add = parser.add_argument_group("for teachers").add_argument
     add("--sweep", metavar="DIR", help="check the solution of every project in DIR and below")
+    add("--handins", metavar="DIR|ZIP", help="mark these hand-ins: a folder, or a course platform's download")
+    add("--gradebook", metavar="CSV", help="also fill in a copy of this sheet, exported from the platform")
+    add("--gradebook-column", metavar="NAME", help="the column to fill in, where that is not clear")
     add("--out", metavar="DIR", help="where to write the report (default: sweep-report)")
     add("--jobs", type=_positive, metavar="N", help="how many to run at once (default: one per processor)")
     return parser

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 SOLUTION_SUFFIX = "_solution"
 REPORT_MARK = ".im-pytest-report"
+NOT_COURSE_MARKS = {REPORT_MARK, "pyvenv.cfg", "conda-meta"}  # in a report, or a Python environment
 
 _STANDARD_LIBRARY = os.path.dirname(os.__file__) + os.sep
 _THIS_PACKAGE = os.path.dirname(__file__) + os.sep
@@ -75,7 +76,12 @@ def test_files(name: str, folder: Path, code_folder: Path, suffix: str = "") -> 
             owner = project_name(folder / file, [code_folder, folder], suffix)
             if len(owner) <= len(name) or not _has_code(owner, [code_folder, folder], suffix):
                 found.append(folder / file)
-    return tuple(found)
+    # Hidden tests come last, so that the code cannot carry their inputs into a test that is shown.
+    return tuple(sorted(found, key=is_hidden_test))
+
+
+def is_hidden_test(test_file: Path) -> bool:
+    return test_file.name.lower().endswith("_hidden.py")
 
 
 def file_names(folder: Path) -> list[str]:

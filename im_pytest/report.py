@@ -214,7 +214,10 @@ class Report:
                     failure = Failure(f"A hidden test of {test.function} {_HIDDEN_WORDS[test.status]}.")
                 test = replace(test, id=name, failure=failure, output="")
             tests.append(test)
-        return replace(self, tests=tests)
+        problem = self.problem
+        if problem and "_hidden.py" in f"{problem.message} {problem.file}":
+            problem = Failure("The hidden tests could not be loaded.", problem.blame)
+        return replace(self, tests=tests, problem=problem)
 
     def __bool__(self) -> bool:
         return self.ok

@@ -9,6 +9,8 @@ from functools import cached_property, lru_cache
 from types import CodeType
 from typing import Any, TypeGuard
 
+from im_pytest.explain.vetting import with_vetting
+
 RECORDER = "@recorder"  # a global that no test can name or clash with
 
 Span = tuple[int, int | None, int, int | None]
@@ -155,7 +157,7 @@ class TestFile:
     @cached_property
     def recording(self) -> CodeType:
         try:
-            tree = _Instrument().visit(ast.parse(self.source, self.path))
+            tree = with_vetting(_Instrument().visit(ast.parse(self.source, self.path)))
             return compile(tree, self.path, "exec", dont_inherit=True, optimize=0)
         except RecursionError:  # a sum of hundreds of terms: the tests still run, with plainer messages
             return compile(self.source, self.path, "exec", dont_inherit=True, optimize=0)

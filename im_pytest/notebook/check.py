@@ -8,7 +8,7 @@ from types import FrameType, TracebackType
 from typing import Any, Self
 
 from im_pytest.job import IS_LOADING
-from im_pytest.notebook.hosts import Shown, current_host
+from im_pytest.notebook.hosts import Shown, current_host, ipython
 from im_pytest.options import python_options
 from im_pytest.render.deliver import deliver
 from im_pytest.render.progress import when_slow
@@ -144,5 +144,5 @@ def run_and_show(run: Run, options: Namespace) -> Report:
         report = Shown(**vars(run(options, POOL, when_slow(update))))
     deliver(report, options, lambda _: host.show(report))
     if report.interrupted:
-        raise Stopped
+        raise Stopped if ipython() else KeyboardInterrupt
     return report

@@ -128,6 +128,9 @@ class Code:
         with redirect_stdout(void), redirect_stderr(void):
             exec(self.compiled(), vars(module))
 
+    def label(self, file: str) -> str:
+        return os.path.basename(file)
+
     def compiled(self) -> CodeType:
         __tracebackhide__ = True
         return FreshLoader(self.name, str(self.path)).get_code(self.name)

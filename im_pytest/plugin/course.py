@@ -4,11 +4,15 @@ import os
 import re
 import sys
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import pytest
 
 from im_pytest.plugin.code import Code, FreshFinder
 from im_pytest.projects import code_file, project_name
+
+if TYPE_CHECKING:
+    from im_pytest.explain.vetting import Vet
 
 _DECLARATION = re.compile(rb"im_pytest(?!\.(gates|evals))|def test\w*\([^)]*\bmodule\s*[,)]")
 
@@ -22,10 +26,13 @@ class Course:
         self.folder = folder
         self.suffix = suffix
         self.only = only  # in a worker, the code is settled before pytest starts
+        self.vet: Vet | None = None
+        self._lasting = pytest.MonkeyPatch()
         self._by_test_file: dict[Path, Code] = {}
         self._by_code_file: dict[Path, Code] = {}
         self._declared: dict[Path, bool] = {}
         self._finder = FreshFinder()
+        self._finders: list[Any] = [self._finder]
         self._finder.folders, self._finder.suffix = set(), suffix
         if suffix:  # at once, since a conftest.py may import a project too
             self._finder.install()
@@ -77,6 +84,19 @@ class Course:
                 read_also_from(test_file.parent, self._patch)
         return code
 
+    def vet_if_suspect(self, test_file: Path) -> None:
+        """Under raw pytest, the test file is left to pytest unless the code could cheat at `==`."""
+        code = self.code_for(test_file)
+        if self.only or not code.path.is_file() or not re.search(rb"__eq__|\bANY\b", code.path.read_bytes()):
+            return
+        from im_pytest.plugin.rules import VettingFinder, start_vetting
+
+        self.vet = self.vet or start_vetting(set(), self._lasting)
+        self.vet.modules.add(code.name)
+        self.vet.tests_use_any |= b"ANY" in test_file.read_bytes()
+        sys.meta_path.insert(0, finder := VettingFinder(test_file))
+        self._finders.append(finder)
+
     def leave(self) -> None:
         self._entered = None
         self._patch.undo()
@@ -87,5 +107,5 @@ class Course:
             code.deactivate()
             if code.module is not None and sys.modules.get(code.name) is code.module:
                 del sys.modules[code.name]
-        if self._finder in sys.meta_path:
-            sys.meta_path.remove(self._finder)
+        sys.meta_path[:] = [finder for finder in sys.meta_path if finder not in self._finders]
+        self._lasting.undo()

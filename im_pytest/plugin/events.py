@@ -29,6 +29,8 @@ from im_pytest.plugin.hooks import stop_caching
 from im_pytest.plugin.loading import TestLoader, WatchedCode
 from im_pytest.plugin.markers import marked_names, marked_number
 from im_pytest.plugin.outcomes import Outcomes
+from im_pytest.plugin.rules import start_vetting
+from im_pytest.projects import is_hidden_test
 from im_pytest.report import Blame, Failure, Result, Status
 
 # Options in a project's settings that would take the run out of this process, or wait for a person.
@@ -89,6 +91,7 @@ class Events:
         else:
             self.code = WatchedCode(self.job, self.scene, self.loading)
         config.stash[COURSE] = Course(project.folder, only=self.code)
+        self.vet = config.stash[COURSE].vet = start_vetting(self.scene.calls.modules, self.patch)
         config.add_cleanup(self.patch.undo)
         config.add_cleanup(config.stash[COURSE].close)
         config.stash[COURSE].enter(project.tests[0])
@@ -99,15 +102,15 @@ class Events:
         return FreshLoader(name, path)
 
     @contextmanager
-    def loading(self) -> Iterator[None]:
-        self.send("loading")
+    def loading(self, cell: str = "") -> Iterator[None]:
+        self.send("loading", cell)
         try:
             with redirect_stdout(self.screen.stream), redirect_stderr(self.screen.stream):
                 yield
         except BaseException as error:
             if self.is_ctrl_c(error):
                 raise
-            self.outcomes.load_failed(error)
+            self.outcomes.load_failed(error, cell)
             if isinstance(error, KeyboardInterrupt):
                 raise SystemExit from error
             raise
@@ -188,12 +191,19 @@ class Events:
     def pytest_deselected(self, items: list[pytest.Item]) -> None:
         reason = Failure("left out by the project's pytest settings", Blame.TESTS)
         for item in items:
-            self.outcomes.add(Result(item.nodeid, self.function_of(item), Status.SKIPPED, reason))
+            result = Result(item.nodeid, self.function_of(item), Status.SKIPPED, reason)
+            result.hidden = is_hidden_test(item.path)
+            self.outcomes.add(result)
 
     def pytest_collection_finish(self, session: pytest.Session) -> None:
+        hidden = set(filter(is_hidden_test, self.job.project.tests))
+        self.vet.tests_use_any = any(b"ANY" in one.file.source for one in self.scene.recorders.values())
         for item in session.items:
             marked_number(item, "timeout")  # a mistake in a marker stops the run here, as the tests' fault
-            self.outcomes.add(Result(item.nodeid, self.function_of(item)))
+            points = marked_number(item, "points")
+            result = Result(item.nodeid, self.function_of(item), points=1 if points is None else points)
+            result.hidden = item.path in hidden
+            self.outcomes.add(result)
         self.send("collected", [result.to_dict() for result in self.outcomes.results.values()])
         self.threads = set(threading.enumerate())
 
@@ -263,7 +273,8 @@ class Events:
             steps = self.scene.code_steps(steps_to(frames.get(thread.ident or 0)))
             if steps or not thread.daemon:
                 place = f", at line {steps[-1].line} of {self.scene.label(steps[-1].file)}" if steps else ""
-                self.send("note", f"{function} left a thread running{place}. It was stopped with the check.")
+                fate = "" if self.hears_ctrl_c else " It was stopped with the check."
+                self.send("note", f"{function} left a thread running{place}.{fate}")
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> Generator[None]:

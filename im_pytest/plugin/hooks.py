@@ -6,7 +6,8 @@ Every pytest run on the machine imports this file, so it imports little and leav
 from __future__ import annotations
 
 import sys
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
+from contextlib import contextmanager, nullcontext
 from traceback import walk_tb
 from types import ModuleType
 
@@ -22,6 +23,7 @@ MARKERS = (
     "requires(*names): wait until the student's code defines these names",
     "timeout(seconds): stop the test after this long",
     "hint(text): shown to the student when the test fails",
+    "forbids(*names): fail if the code under test uses one of these names",
     "points(n): what the test is worth in a class sweep",
 )
 FLAGS = ["--solution", "--solution-suffix"]
@@ -84,6 +86,7 @@ def pytest_collectstart(collector: pytest.Collector) -> None:
         course = collector.config.stash[COURSE]
         if course.is_project(collector.path):
             course.enter(collector.path)
+            course.vet_if_suspect(collector.path)
         else:
             course.leave()
 
@@ -136,21 +139,39 @@ def _defines(owner: object, name: str) -> bool:
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_call(item: pytest.Item) -> Generator[None]:
-    """Holds a test to its `timeout` marker under raw pytest, unless a plugin or debugger is in charge."""
     __tracebackhide__ = True
-    config = item.config
-    if not item.get_closest_marker("timeout") or config.stash[COURSE].only or not is_project_test(item):
+    if not is_project_test(item):
         return (yield)
+    course = item.config.stash[COURSE]
+    if course.vet:
+        course.vet.suspects.clear()
+    if item.get_closest_marker("forbids"):
+        from im_pytest.plugin.rules import refuse_forbidden
+
+        refuse_forbidden(item, course.code_for(item.path))
+    with nullcontext() if course.only else _time_limit(item):
+        yield
+    if course.vet and course.vet.suspects:
+        from im_pytest.plugin.rules import refuse_equal_to_everything
+
+        refuse_equal_to_everything(course.vet)
+    return None
+
+
+@contextmanager
+def _time_limit(item: pytest.Item) -> Iterator[None]:
+    """Holds a test to its `timeout` marker under raw pytest, unless a plugin or debugger is in charge."""
+    config, seconds = item.config, marked_number(item, "timeout")
     is_debugged = (
-        config.getoption("usepdb", False) or config.getoption("trace", False) or "pydevd" in sys.modules
+        any(config.getoption(name, False) for name in ("usepdb", "trace")) or "pydevd" in sys.modules
     )
-    seconds = marked_number(item, "timeout")
     if not seconds or is_debugged or config.pluginmanager.has_plugin("timeout"):
-        return (yield)
+        yield
+        return
     with Alarm(lambda _: pytest.fail.Exception(f"Timeout: still running after {seconds:g} s")) as alarm:
         config.stash[ALARM] = alarm
         alarm.set(seconds)
-        return (yield)
+        yield
 
 
 def pytest_enter_pdb(config: pytest.Config) -> None:

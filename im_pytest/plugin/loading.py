@@ -5,6 +5,7 @@ import sys
 from collections.abc import Callable
 from contextlib import AbstractContextManager, suppress
 from functools import lru_cache
+from importlib import import_module
 from pathlib import Path
 from types import CodeType, ModuleType
 
@@ -12,11 +13,15 @@ import pytest
 
 from im_pytest.explain.recorder import Recorder
 from im_pytest.explain.scene import Scene
+from im_pytest.explain.signals import HitBreakpoint
 from im_pytest.explain.testfile import RECORDER, TestFile, test_file
+from im_pytest.explain.vetting import with_vetting
 from im_pytest.job import Job
 from im_pytest.plugin.code import Code, FreshLoader
 from im_pytest.plugin.grouping import names_used
 from im_pytest.projects import is_installed
+
+Watch = Callable[[str], AbstractContextManager[None]]  # takes the label of a hand-in's cell, or nothing
 
 
 @lru_cache(maxsize=64)
@@ -26,18 +31,18 @@ def _rewritten(file: TestFile) -> CodeType:
 
     tree = ast.parse(file.source, file.path)
     rewrite_asserts(tree, file.source, file.path)
-    return compile(tree, file.path, "exec", dont_inherit=True, optimize=0)
+    return compile(with_vetting(tree), file.path, "exec", dont_inherit=True, optimize=0)
 
 
 def compile_tests(file: TestFile, pytest_explains: bool) -> CodeType:
     return _rewritten(file) if pytest_explains else file.recording
 
 
-def prepare(project: str, tests: tuple[Path, ...], pytest_explains: bool) -> None:
+def prepare(project: str, tests: tuple[Path, ...], hidden: dict[str, bytes], pytest_explains: bool) -> None:
     """Fill the caches that workers inherit. Nothing is run, and a worker reports whatever is wrong."""
     for path in tests:
         with suppress(OSError, SyntaxError, ValueError, RecursionError):
-            file = test_file(str(path), path.read_bytes())
+            file = test_file(str(path), hidden.get(str(path)) or path.read_bytes())
             compile_tests(file, pytest_explains)
             names_used(file, project, frozenset())
 
@@ -53,7 +58,7 @@ class TestLoader(FreshLoader):
         self.scene = scene
 
     def exec_module(self, module: ModuleType) -> None:
-        file = test_file(self.path, self.get_data(self.path))
+        file = test_file(self.path, self.job.hidden.get(self.path) or self.get_data(self.path))
         vars(module)[RECORDER] = self.scene.recorders[self.path] = Recorder(file, self.scene.calls)
         exec(compile_tests(file, self.job.pytest_explains), vars(module))
 
@@ -64,18 +69,22 @@ class WatchedCode(Code):
     may_adopt = False
     plain_names: frozenset[str] = frozenset()  # what tests can call without importing it
 
-    def __init__(self, job: Job, scene: Scene, watch: Callable[[], AbstractContextManager[None]]) -> None:
+    def __init__(self, job: Job, scene: Scene, watch: Watch) -> None:
         super().__init__(job.project.name, job.project.code, job.project.solution)
         self.scene = scene
         scene.main_file = job.cell.file if job.cell else str(self.path)
+        self.job = job
         self.watch = watch
 
     def execute(self, module: ModuleType) -> None:
         __tracebackhide__ = True
         self.scene.module = module
         before = set(sys.modules)
-        with self.watch():
-            self.fill(module)
+        if self.job.cells:
+            self._run_cells(module)
+        else:
+            with self.watch(""):
+                self.fill(module)
         for name in sys.modules.keys() - before:
             file = getattr(sys.modules[name], "__file__", None)
             if isinstance(file, str) and not is_installed(file):
@@ -84,6 +93,21 @@ class WatchedCode(Code):
     def fill(self, module: ModuleType) -> None:
         __tracebackhide__ = True
         exec(self.compiled(), vars(module))
+
+    def _run_cells(self, module: ModuleType) -> None:
+        """A notebook that was handed in. As in the notebook, one cell's error does not stop the next."""
+        lines = self.path.read_bytes().splitlines(keepends=True)
+        for first, last, label in self.job.cells:
+            with suppress(Exception, SystemExit, HitBreakpoint, pytest.skip.Exception), self.watch(label):
+                source = b"\n" * (first - 1) + b"".join(lines[first - 1 : last])
+                code = compile(
+                    source, str(self.path), "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT, dont_inherit=True
+                )
+                if awaiting := eval(code, vars(module)):
+                    import_module("asyncio").run(awaiting)
+
+    def label(self, file: str) -> str:
+        return self.scene.label(file)
 
     def collector(self, folder: Path, parent: pytest.Collector) -> pytest.Collector | None:
         """For code that brings its own tests."""

@@ -32,11 +32,19 @@ class Outcomes:
         """A test file that skips itself, for instance with importorskip."""
         self.add(Result(report.nodeid, report.nodeid, Status.SKIPPED, _skip_reason(report)))
 
-    def load_failed(self, error: BaseException) -> None:
+    def load_failed(self, error: BaseException, cell: str) -> None:
         from im_pytest.explain.failures import explain_load
 
-        self.load_failure = explain_load(error, self.scene)
-        self.send("problem", asdict(self.load_failure), self.screen.take(), [])
+        failure = explain_load(error, self.scene)
+        if cell:
+            name = self.job.project.code.name
+            said = failure.message.replace(f" of {name}", "").replace(name, "it", 1).rstrip(".")
+            self.send(
+                "note", f"{cell.capitalize()} did not run to its end: {said}. The other cells were kept."
+            )
+        else:
+            self.load_failure = failure
+            self.send("problem", asdict(failure), self.screen.take(), [])
 
     def collection_failed(self, error: BaseException) -> None:
         from im_pytest.explain.failures import explain_collection
@@ -47,7 +55,8 @@ class Outcomes:
 
     def begin_test(self, item: pytest.Item) -> None:
         self.item, self.reports = item, []
-        self.add(Result(item.nodeid, self.results[item.nodeid].function))  # a rerun starts afresh
+        fresh = self.results[item.nodeid]
+        fresh.status, fresh.failure, fresh.output = Status.NOT_RUN, None, ""  # this may be a rerun
         self.scene.begin_test()
         self.screen.take()
 

@@ -3,7 +3,7 @@
 from argparse import Namespace
 
 from im_pytest.job import Cell, Job
-from im_pytest.projects import Project, ProjectError, find_project, solution_suffix
+from im_pytest.projects import Project, ProjectError, find_project, is_hidden_test, solution_suffix
 from im_pytest.report import Blame, Failure, Report
 from im_pytest.run.pool import Pool
 from im_pytest.run.supervisor import Watcher, run
@@ -22,4 +22,11 @@ def check_project(options: Namespace, pool: Pool, watcher: Watcher | None = None
         project = find_project(options.target, options.tests, solution_suffix(options.solution))
     except ProjectError as error:
         return not_started(str(options.target), error)
-    return run(job_for(project, options), pool, watcher)
+    return check_job(job_for(project, options), pool, watcher)
+
+
+def check_job(job: Job, pool: Pool, watcher: Watcher | None = None) -> Report:
+    """For whoever wrote the code. Hidden tests are shown in full for a solution, or if asked for alone."""
+    report = run(job, pool, watcher)
+    is_for_teacher = job.project.solution or all(map(is_hidden_test, job.project.tests))
+    return report if is_for_teacher else report.for_students()

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from im_pytest.run.processes import Event, Forked, Process, can_fork, has_processes, spawn_helper
@@ -35,18 +35,18 @@ class Standby:
                 self.waiting.append(self.pool.new_process())
                 self.waiting[-1].send((self.setup, Use(self.pool.reuses, self.pool.spares > 0, ahead)))
 
-    def take(self) -> Process:
+    def take(self, on_wait: Callable[[], None]) -> Process:
         self.refill(1)
-        _, can_be_forked, self.may_wait = self._await_ready(self.waiting[0])
+        _, can_be_forked, self.may_wait = self._await_ready(self.waiting[0], on_wait)
         process = self.waiting.pop(0)
         if not can_be_forked:
             return process
         assert isinstance(process, Forked)
         self.close()
         self.original = process
-        return self.take()
+        return self.take(on_wait)
 
-    def _await_ready(self, process: Process) -> Event:
+    def _await_ready(self, process: Process, on_wait: Callable[[], None]) -> Event:
         deadline = time.monotonic() + START_SECONDS
         try:
             while time.monotonic() < deadline and not self.pool.closed:
@@ -57,6 +57,7 @@ class Standby:
                     if not process.is_gone():
                         return event
                     break
+                on_wait()
         except EOFError:
             pass
         raise CannotStart
@@ -111,7 +112,7 @@ class Pool:
             return self._helper.fork()
 
     @contextmanager
-    def worker(self, setup: Setup) -> Iterator[Process]:
+    def worker(self, setup: Setup, on_wait: Callable[[], None]) -> Iterator[Process]:
         """A fresh process that is ready for a job, and is killed afterwards."""
         with self._lock:
             standby = next((standby for standby in self._idle if standby.setup == setup), None)
@@ -120,12 +121,12 @@ class Pool:
         was_waiting, standby = bool(standby), standby or Standby(self, setup)
         try:
             try:
-                worker = standby.take()
+                worker = standby.take(on_wait)
             except CannotStart:
                 if not was_waiting:
                     raise
                 standby.close()  # it may have been killed in the meantime
-                worker = standby.take()
+                worker = standby.take(on_wait)
             try:
                 yield worker
             finally:

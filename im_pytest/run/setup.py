@@ -3,10 +3,11 @@
 import os
 import re
 import sys
+from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from im_pytest.job import Job
+from im_pytest.job import Job, Sandbox
 from im_pytest.projects import is_installed
 
 _SETTINGS = (
@@ -35,6 +36,8 @@ class Setup(NamedTuple):
     libraries: tuple[str, ...]
     settings: tuple[tuple[str, str], ...]  # pytest's, by file
     installs: tuple[int, ...]  # changes when a package is installed
+    sandbox: Sandbox | None
+    hidden: dict[str, bytes]
 
 
 class Use(NamedTuple):
@@ -93,12 +96,22 @@ def setup_for(job: Job) -> Setup:
         tuple(args),
         folder,
         has_conftest or has_bracket or job.raw,  # --raw prints the time since pytest started
-        tuple(item for item in os.environ.items() if item[0] not in ignored),
+        tuple(item for item in _environment(job).items() if item[0] not in ignored),
         tuple(path),
         _libraries([code, *map(read_text, project.tests)], own),
         settings_for(project.tests),
         tuple(installs),
+        job.sandbox,
+        dict(job.hidden),
     )
+
+
+def _environment(job: Job) -> Mapping[str, str]:
+    if job.sandbox is None:
+        return os.environ
+    from im_pytest import contain
+
+    return contain.environment(job.sandbox.folder)
 
 
 def read_text(path: str | Path) -> str:

@@ -31,8 +31,8 @@ def run(job: Job, pool: Pool, watcher: Watcher | None = None) -> Report:
 
             run_here(job, setup, tally)
         while not tally.over:
-            with pool.worker(setup) as worker:
-                worker.send(job._replace(done=tally.done))
+            with pool.worker(setup, lambda: watcher("") if watcher else None) as worker:
+                worker.send(tally.job._replace(done=tally.done))
                 _Attempt(worker, tally, pool, watcher).follow()
     except CannotStart as refusal:
         for event in refusal.args:

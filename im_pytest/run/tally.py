@@ -22,6 +22,7 @@ class Step:
         self.test = test
         self.used = 0.0
         self.output = ""
+        self.cell = ""  # of a notebook that was handed in
 
 
 class Tally:
@@ -52,8 +53,9 @@ class Tally:
             if test["id"] not in self.results:
                 self.results[test["id"]] = Result.from_dict(test)
 
-    def loading(self) -> None:
+    def loading(self, cell: str) -> None:
         self.outer_step, self.step = self.step, Step("load", self.job.load_seconds)
+        self.step.cell = cell
 
     def loaded(self) -> None:
         self.step = self.outer_step
@@ -98,6 +100,13 @@ class Tally:
 
         where = self.whereabouts or place_in_dump(dump, self.job)
         status = Status.TIMEOUT if reason == "time" else Status.ERROR
+        if step.cell:
+            said = explain_stop(reason, step.cell.capitalize(), step.seconds, where, dump).message
+            self.note(f"{said} The other cells were kept.")
+            self.job = self.job._replace(
+                cells=tuple(cell for cell in self.job.cells if cell[2] != step.cell) or ((1, 0, "none"),)
+            )
+            return
         if step.test is None:
             self.over = True
             is_code = step.kind == "load" or where.blame is Blame.CODE and bool(where.line)

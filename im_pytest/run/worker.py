@@ -12,18 +12,21 @@ import importlib
 import os
 import signal
 import sys
+import tempfile
 import threading
 from contextlib import suppress
+from dataclasses import asdict
 from importlib.util import find_spec
 from types import FrameType
 from typing import NoReturn
 
-from im_pytest.job import Job, Send
+from im_pytest.job import Job, Sandbox, Send
 from im_pytest.plugin.code import FreshFinder
 from im_pytest.plugin.events import Events
 from im_pytest.plugin.launch import run_pytest
 from im_pytest.plugin.loading import prepare
 from im_pytest.projects import is_installed
+from im_pytest.report import Blame, Failure
 from im_pytest.run.helper import Channel, leave, real_exit, serve_forks, silence
 from im_pytest.run.pages import copy_shared_pages
 from im_pytest.run.setup import Setup, Use, settings_for
@@ -54,11 +57,23 @@ class Standby:
             sys.path[:] = self.setup.path
             importlib.invalidate_caches()
             os.chdir(self.setup.folder)
+            if self.setup.sandbox:
+                self.confine(self.setup.sandbox)
             self.import_libraries()
             FreshFinder().install()  # for a plugin that the project's settings name
             run_pytest(self.setup.args, self.events, lambda *event: self.channel.send(*event))
         finally:
             leave()
+
+    def confine(self, sandbox: Sandbox) -> None:
+        """Before pytest reads the scratch folder, and before any library of a student's choosing."""
+        sys.dont_write_bytecode, tempfile.tempdir = True, None
+        try:
+            importlib.import_module("im_pytest.contain").confine(sandbox)
+        except OSError as error:
+            failure = Failure(f"The code could not be contained, so it was not run: {error}", Blame.SETUP)
+            self.channel.send("problem", asdict(failure), "", [])
+            raise
 
     def import_libraries(self) -> None:
         for name in self.setup.libraries:
@@ -73,10 +88,15 @@ class Standby:
         return all(is_installed(file) for file in files if isinstance(file, str))
 
     def get_ready(self) -> None:
-        prepare(self.setup.project, self.setup.tests, self.setup.pytest_explains)
+        prepare(self.setup.project, self.setup.tests, self.setup.hidden, self.setup.pytest_explains)
         self.forked += 1
         if self.forked == 2 or (self.use.is_spare):  # there is time to spare
-            for name in ("im_pytest.explain.failures", "im_pytest.plugin.shared_data", "ctypes"):
+            for name in (
+                "im_pytest.explain.failures",
+                "im_pytest.plugin.shared_data",
+                "im_pytest.plugin.cell",
+                "ctypes",
+            ):
                 importlib.import_module(name)
 
     def next_job(self) -> tuple[Job, Send]:
@@ -97,6 +117,9 @@ class Standby:
         job: Job = self.channel.receive()
         for entry in [entry for entry in sys.path_importer_cache if not is_installed(entry + os.sep)]:
             del sys.path_importer_cache[entry]
+        os.chdir(self.setup.folder)  # it may have been made anew since the standby started
+        if job.sandbox:
+            importlib.import_module("im_pytest.contain").seal(job.sandbox)
         gc.freeze()
         gc.enable()
         self.watch_for_the_end()

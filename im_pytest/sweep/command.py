@@ -2,52 +2,53 @@
 
 from argparse import Namespace
 
+from im_pytest import contain
 from im_pytest.options import WrongCall
-from im_pytest.projects import absolute, shown, solution_suffix
-from im_pytest.render.text import printable, write
-from im_pytest.report import count
+from im_pytest.projects import absolute, solution_suffix
 from im_pytest.run.pool import Pool
 from im_pytest.sweep.discovery import find_projects
 from im_pytest.sweep.parallel import processors
-from im_pytest.sweep.solutions import check_solutions, one_line
+from im_pytest.sweep.solutions import sweep_solutions
 
 ONE_PROJECT_ONLY = ("target", "tests", "raw", "json", "html")
 
 
 def sweep(options: Namespace, pool: Pool) -> int:
-    # Imported now, while the helper is still busy importing pytest.
-    from im_pytest.render import site
-
     for name in ONE_PROJECT_ONLY:
         if getattr(options, name):
             raise WrongCall(
                 f"--sweep does not go with {options.target if name == 'target' else '--' + name}."
             )
+    if options.gradebook_column and not options.gradebook:
+        raise WrongCall("--gradebook-column goes with --gradebook.")
+    if options.gradebook and options.handins is None:
+        raise WrongCall("--gradebook goes with --handins.")
     root, out = absolute(options.sweep), absolute(options.out or "sweep-report")
     if not root.is_dir():
         raise WrongCall(f"{options.sweep} is not a folder. Give --sweep the folder that holds the projects.")
     options.jobs = options.jobs or processors()
-    projects, left_out = find_projects(root, solution_suffix(asked=True))
+    skip = [] if options.handins is None else [absolute(options.handins)]
+    if skip and root.is_relative_to(skip[0]):
+        raise WrongCall(
+            "The projects must not be inside the hand-ins. Put the hand-ins in a folder of their own."
+        )
+    projects, left_out = find_projects(root, solution_suffix(asked=True), skip)
     if not projects:
         raise WrongCall(f"There is no test_<project>.py in {root} or below it.")
-    pool.spares, pool.reuses = 0, False
+    pool.spares, pool.reuses = 0, bool(skip)
+    if skip:
+        pool.environment = contain.environment(None)
+        pool.warm_up()
+    # Imported only now, while the helper is busy importing pytest.
+    from im_pytest.render.site import OutputRefused
+
     try:
-        with site.replacing(out) as folder:
-            reports = {}
-            for name, report in check_solutions(projects, options, pool):
-                reports[name] = report
-                write(one_line(name, report, max(map(len, projects))))
-            site.write_solutions(folder, reports, left_out)
-    except site.OutputRefused as refusal:
+        if skip:
+            from im_pytest.sweep.classes import sweep_class
+
+            return sweep_class(projects, left_out, out, options, pool)
+        return sweep_solutions(projects, left_out, out, options, pool)
+    except OutputRefused as refusal:
         raise WrongCall(str(refusal)) from refusal
     except OSError as error:
-        raise WrongCall(f"Cannot write the report to {out}: {error.strerror}.") from error
-    for file in left_out:
-        write(printable(f"– {file} was not run: it belongs to no project."))
-    good = sum(report.ok for report in reports.values())
-    write(
-        printable(
-            f"\n{good} of {count(len(reports), 'solution')} passed. Report: {shown(out / 'index.html')}"
-        )
-    )
-    return 0 if good == len(reports) else 1
+        raise WrongCall(f"The sweep stopped, and no report was written: {error}") from error

@@ -5,27 +5,30 @@ from collections import Counter
 from collections.abc import Collection
 from pathlib import Path
 
-from im_pytest.projects import REPORT_MARK, Project, code_file, project_name, test_files
+from im_pytest.projects import NOT_COURSE_MARKS, Project, code_file, project_name, test_files
 
 _NOT_COURSE = {"__pycache__", "__MACOSX", "node_modules", "site-packages"}
-_MARKS = {REPORT_MARK, "pyvenv.cfg", "conda-meta"}
 
 
 def find_projects(
     root: Path, suffix: str, skip: Collection[Path] = ()
 ) -> tuple[dict[str, Project], list[str]]:
-    """Each project's solution under a name of its own, and the test files that belong to none."""
+    """Each project's solution under a name of its own, and the files that belong to none."""
     projects: list[Project] = []
     left_out: list[str] = []
+    solutions: list[Path] = []
     visited = {os.path.realpath(path) for path in skip}
     for here, folders, files in os.walk(root, followlinks=True):
         folder, real = Path(here), os.path.realpath(here)
-        if real in visited or (folder != root and _MARKS & {*files, *folders}):
+        if real in visited or (folder != root and NOT_COURSE_MARKS & {*files, *folders}):
             folders.clear()
             continue
         visited.add(real)
         folders[:] = sorted(name for name in folders if not name.startswith(".") and name not in _NOT_COURSE)
         tests = sorted(folder / name for name in files if name.startswith("test_") and name.endswith(".py"))
+        solutions += sorted(
+            folder / name for name in files if name.endswith(f"{suffix}.py") and not name.startswith("test_")
+        )
         # Tests kept in project_tests/ are about the code one folder up, unless it is beside them.
         homes = [folder, folder.parent] if folder.name == "project_tests" else [folder]
         if f"test_{folder.name}.py" in files:
@@ -39,6 +42,8 @@ def find_projects(
             projects.append(Project(name, code, own, code.parent, solution=True))
             used.update(own)
         left_out += [test.relative_to(root).as_posix() for test in tests if test not in used]
+    tested = {project.code for project in projects}
+    left_out += [path.relative_to(root).as_posix() for path in solutions if path not in tested]
     return _named(projects, root), left_out
 
 

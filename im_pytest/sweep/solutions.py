@@ -2,26 +2,44 @@
 
 import sys
 from argparse import Namespace
-from collections.abc import Iterator
+from pathlib import Path
 
-from im_pytest.projects import Project, missing_code
-from im_pytest.render.text import Pen, has_colour, printable
-from im_pytest.report import Report
+from im_pytest.projects import Project, missing_code, shown
+from im_pytest.render.text import Pen, has_colour, printable, write
+from im_pytest.report import Report, count
 from im_pytest.run.checks import job_for, not_started
 from im_pytest.run.pool import Pool
 from im_pytest.run.supervisor import run
 from im_pytest.sweep.parallel import in_parallel
 
 
-def check_solutions(
-    projects: dict[str, Project], options: Namespace, pool: Pool
-) -> Iterator[tuple[str, Report]]:
+def sweep_solutions(
+    projects: dict[str, Project], left_out: list[str], out: Path, options: Namespace, pool: Pool
+) -> int:
+    from im_pytest.render import site
+
     def check(project: Project) -> Report:
         if not project.code.is_file():
             return not_started(project.name, missing_code(project.code))
         return run(job_for(project, options), pool)
 
-    return zip(projects, in_parallel(check, projects.values(), options.jobs, pool), strict=True)
+    reports = {}
+    with site.replacing(out) as folder:
+        for name, report in zip(
+            projects, in_parallel(check, projects.values(), options.jobs, pool), strict=True
+        ):
+            reports[name] = report
+            write(one_line(name, report, max(map(len, projects))))
+        site.write_solutions(folder, reports, left_out)
+    for file in left_out:
+        write(printable(f"– {file} was not run: it belongs to no project."))
+    good = sum(report.ok for report in reports.values())
+    write(
+        printable(
+            f"\n{good} of {count(len(reports), 'solution')} passed. Report: {shown(out / 'index.html')}"
+        )
+    )
+    return 0 if good == len(reports) else 1
 
 
 def one_line(name: str, report: Report, width: int) -> str:
