@@ -56,11 +56,11 @@ def _run(helper: Forked | None, first: Forked | None) -> int:
 
 
 def _check(options: Namespace, pool: Pool) -> int:
+    from im_pytest.checks import check_project
     from im_pytest.options import WrongCall
     from im_pytest.render.deliver import deliver
     from im_pytest.render.progress import status_line, when_slow
     from im_pytest.render.text import show
-    from im_pytest.run.checks import check_project
 
     for name in ("out", "jobs", "handins", "gradebook", "gradebook_column"):
         if getattr(options, name) is not None:

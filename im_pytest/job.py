@@ -1,6 +1,6 @@
 """What a worker is asked to do, and the limits it works under."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextvars import ContextVar
 from typing import Any, NamedTuple
 
@@ -41,6 +41,17 @@ class Sandbox(NamedTuple):
     private: tuple[str, ...]  # never to be read, even inside a folder that Python needs
 
 
+class Variant(NamedTuple):
+    """A changed version of the code, to test in its place."""
+
+    file: str  # a cell's, or empty for the code file
+    original: str
+    source: str
+    function: str = ""
+    seeds: Sequence[Any] = ()  # calls that the tests make
+    probe: bool = False  # if the tests pass, look for an input that shows the change
+
+
 class Job(NamedTuple):
     project: Project
     nice: bool = True
@@ -48,6 +59,10 @@ class Job(NamedTuple):
     failfast: bool = False
     timeout: float | None = None
     cell: Cell | None = None
+    flags: tuple[str, ...] = ()  # for our plugin: gates to open, and what to do about case files
+    survey: bool = False  # also report what each test reaches and calls
+    variant: Variant | None = None
+    test_limit: float | None = None  # for every test, whatever its marker says
     sandbox: Sandbox | None = None
     hidden: Mapping[str, bytes] = {}  # by path: the text of test files that the code must not read
     cells: tuple[
@@ -59,6 +74,11 @@ class Job(NamedTuple):
     @property
     def pytest_explains(self) -> bool:
         return self.raw or not self.nice
+
+    @property
+    def gate_flags(self) -> tuple[str, ...]:
+        """The flags for a run that must not write case files."""
+        return tuple(flag for flag in self.flags if not flag.endswith("-cases"))
 
     @property
     def load_seconds(self) -> float:

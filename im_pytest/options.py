@@ -51,7 +51,7 @@ def python_options(target: object, *, timeout: float | None, **given: object) ->
         limit = None if timeout is None else seconds(timeout)
     except argparse.ArgumentTypeError as error:
         raise ValueError(f"timeout: {error}") from None
-    return argparse.Namespace(target=target, timeout=limit, json=False, html=None, **given)
+    return argparse.Namespace(target=target, timeout=limit, json=False, html=None, flags=[], **given)
 
 
 def _positive(given: str) -> int:
@@ -72,6 +72,8 @@ def check_parser(name: str, target: str) -> Parser:
     add("--all", action="store_false", dest="failfast", default=False, help="run every test (the default)")
     add("-x", "--failfast", action="store_true", help="stop at the first failure")
     add("--timeout", type=seconds, metavar="S", help="the limit for loading the code and for unmarked tests")
+    add("--strength", action="store_true", help="also show the bugs that the tests would miss")
+    parser.set_defaults(flags=[])
     add("--json", action="store_true", help="print the report as JSON, and nothing else")
     add("--html", metavar="FILE", help="also write the report as a web page")
     return parser

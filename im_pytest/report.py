@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from dataclasses import asdict, dataclass, field, replace
 from enum import StrEnum
-from typing import Any
+from typing import Any, NamedTuple
 
 FORMAT = 1
 
@@ -112,6 +112,84 @@ class Result:
         return cls(**{**fields, "status": Status(data["status"]), "failure": failure})
 
 
+class Gap(NamedTuple):
+    """A change to the code that no test notices, and an input that shows it, if one was found."""
+
+    function: str
+    line: int
+    before: str
+    after: str  # empty if the statement is left out
+    call: str = ""
+    now: str = ""
+    changed: str = ""
+
+    @property
+    def fact(self) -> str:
+        change = (
+            f"says  {self.after}  in place of  {self.before}" if self.after else f"leaves out  {self.before}"
+        )
+        return f"Your tests still pass if line {self.line} {change}."
+
+    @property
+    def proof(self) -> str:
+        both = f"{self.now} now, {self.changed} with the change"
+        return f"They would differ on {self.call}: {both}. Which is right? Add a test for it."
+
+
+@dataclass(repr=False, eq=False)
+class Strength:
+    tried: int = 0
+    gaps: list[Gap] = field(default_factory=list)
+    unproven: list[Gap] = field(
+        default_factory=list
+    )  # these may be harmless, and are not held against the tests
+    remarks: list[str] = field(default_factory=list)
+    cut_short: str = ""  # why not every change was tried
+
+    @property
+    def leading(self) -> list[Gap]:
+        """A few per function, each with a line and an input of its own."""
+        chosen: list[Gap] = []
+        for gap in self.gaps:
+            same = [other for other in chosen if other.function == gap.function]
+            if (
+                len(same) < 3
+                and len(chosen) < 12
+                and all(gap.line != one.line and gap.call != one.call for one in same)
+            ):
+                chosen.append(gap)
+        return chosen
+
+    @property
+    def unproven_title(self) -> str:
+        return (
+            f"{count(len(self.unproven), 'other change')} went unnoticed, "
+            "but may be harmless: no input showed a difference."
+        )
+
+    @property
+    def summary(self) -> str:
+        if self.gaps:
+            return f"The tests miss {len(self.gaps):,} of {count(self.tried, 'change')} tried."
+        if self.cut_short:
+            return "Their strength was not fully measured."
+        return (
+            f"No gap was found in {count(self.tried, 'change')}."
+            if self.tried
+            else "There was nothing to change."
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        return vars(self) | {
+            name: [gap._asdict() for gap in getattr(self, name)] for name in ("gaps", "unproven")
+        }
+
+    @classmethod
+    def from_dict(cls, data: dict[str, Any]) -> Strength:
+        gaps, unproven = ([Gap(**gap) for gap in data[name]] for name in ("gaps", "unproven"))
+        return cls(data["tried"], gaps, unproven, data["remarks"], data["cut_short"])
+
+
 @dataclass
 class Group:
     """The tests of one function."""
@@ -148,9 +226,16 @@ class Report:
     undefined: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)  # about the run as a whole
     raw: str = ""  # pytest's own coloured output, when asked for
+    strength: Strength | None = None
 
     @property
     def ok(self) -> bool:
+        is_weak = self.strength is not None and bool(self.strength.gaps or self.strength.cut_short)
+        return self.passes and not is_weak
+
+    @property
+    def passes(self) -> bool:
+        """The verdict on the code, whatever the strength of the tests."""
         found = {test.status for test in self.tests}
         whole = self.finished and not (self.interrupted or self.problem or self.undefined)
         return whole and found - {Status.SKIPPED} == {Status.PASSED}
@@ -181,11 +266,11 @@ class Report:
                 Blame.TESTS: "The problem is in the tests, not in your code.",
                 Blame.SETUP: "The check could not start.",
             }[self.problem.blame]
-        if self.ok:
-            left_out = len(self.tests) - passed
-            if left_out:
-                return f"{count(passed, 'test')} passed, {left_out} skipped."
-            return f"All {passed} tests passed." if passed > 1 else "The test passed."
+        if self.passes:
+            said = f"All {passed} tests passed." if passed > 1 else "The test passed."
+            if left_out := len(self.tests) - passed:
+                said = f"{count(passed, 'test')} passed, {left_out} skipped."
+            return f"{said} {self.strength.summary}" if self.strength else said
         if not total:
             return "Nothing was checked: no test ran."
         if done == total:
@@ -235,6 +320,7 @@ class Report:
             **{name: getattr(self, name) for name in self.__dataclass_fields__},
             "tests": [test.to_dict() for test in self.tests],
             "problem": asdict(self.problem) if self.problem else None,
+            "strength": self.strength.to_dict() if self.strength else None,
         }
 
     @classmethod
@@ -242,6 +328,7 @@ class Report:
         fields = {name: data[name] for name in cls.__dataclass_fields__ if name in data}
         fields["tests"] = [Result.from_dict(test) for test in data["tests"]]
         fields["problem"] = Failure.from_dict(data["problem"]) if data.get("problem") else None
+        fields["strength"] = Strength.from_dict(data["strength"]) if data.get("strength") else None
         return cls(**fields)
 
 

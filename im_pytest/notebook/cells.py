@@ -6,15 +6,15 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+from im_pytest.checks import check_job, check_project, job_for, not_started
 from im_pytest.job import CANNOT_UNPACK
 from im_pytest.notebook.packing import live_cell, packed
 from im_pytest.projects import Project, ProjectError, absolute, code_file, find_tests, project_name
 from im_pytest.report import Report
-from im_pytest.run.checks import check_project, job_for, not_started
 from im_pytest.run.pool import Pool
 from im_pytest.run.processes import has_processes
 from im_pytest.run.setup import read_text
-from im_pytest.run.supervisor import Watcher, run
+from im_pytest.run.supervisor import Watcher
 
 OWN_TESTS = "own tests"  # a project's name that no import can clash with
 
@@ -41,10 +41,10 @@ class Definitions:
             copy = packed(
                 cell, "\n".join(map(read_text, [*project.tests, project.tests_folder / "conftest.py"]))
             )
-            report = run(job_for(project, options, copy), pool, watcher)
+            report = check_job(job_for(project, options, copy), options, pool, watcher)
             if not (report.problem and report.problem.message == CANNOT_UNPACK):
                 return report
-        return run(job_for(project, options, cell), pool, watcher)
+        return check_job(job_for(project, options, cell), options, pool, watcher)
 
 
 def tests_for_cell(target: str | os.PathLike[str] | None, tests: str | None) -> Project:

@@ -7,13 +7,13 @@ from collections.abc import Callable
 from types import FrameType, TracebackType
 from typing import Any, Self
 
+from im_pytest.checks import check_project
 from im_pytest.job import IS_LOADING
 from im_pytest.notebook.hosts import Shown, current_host, ipython
 from im_pytest.options import python_options
 from im_pytest.render.deliver import deliver
 from im_pytest.render.progress import when_slow
 from im_pytest.report import Report
-from im_pytest.run.checks import check_project
 from im_pytest.run.pool import Pool
 from im_pytest.run.supervisor import Watcher
 
@@ -39,6 +39,7 @@ def check(
     raw: bool = False,
     failfast: bool = False,
     timeout: float | None = None,
+    strength: bool = False,
 ) -> Report:
     """Run a project's tests, show the result, and return it.
 
@@ -48,7 +49,14 @@ def check(
     if not isinstance(project, str | os.PathLike):
         raise TypeError('check() takes the project\'s name first, in quotes, as in check("orfproject").')
     options = python_options(
-        project, tests=tests, solution=solution, nice=nice, raw=raw, failfast=failfast, timeout=timeout
+        project,
+        tests=tests,
+        solution=solution,
+        nice=nice,
+        raw=raw,
+        failfast=failfast,
+        timeout=timeout,
+        strength=strength,
     )
     if not functions:
         return run_and_show(check_project, options)
@@ -83,9 +91,17 @@ class checking:
         raw: bool = False,
         failfast: bool = False,
         timeout: float | None = None,
+        strength: bool = False,
     ) -> None:
         self._options = python_options(
-            project, tests=tests, solution=solution, nice=nice, raw=raw, failfast=failfast, timeout=timeout
+            project,
+            tests=tests,
+            solution=solution,
+            nice=nice,
+            raw=raw,
+            failfast=failfast,
+            timeout=timeout,
+            strength=strength,
         )
 
     def __enter__(self) -> Self:

@@ -20,7 +20,7 @@ import pytest
 from im_pytest.explain.recorder import Recorder
 from im_pytest.explain.scene import Scene
 from im_pytest.explain.testfile import RECORDER, FunctionNode, TestFile
-from im_pytest.job import CANNOT_UNPACK, Job
+from im_pytest.job import CANNOT_UNPACK, Job, Variant
 from im_pytest.plugin.loading import WatchedCode, compile_tests
 from im_pytest.projects import ProjectError, is_installed
 
@@ -52,9 +52,24 @@ class CellCode(WatchedCode):
         if isinstance(self.cell.namespace, dict):
             self.namespace = self.cell.namespace
         else:
-            self.namespace = self._unpack(self.cell.namespace)
+            self.namespace = self.version(self.job.variant)
         names = [self._as_written(name) for name in self.cell.names if name in self.namespace]
         module.__class__ = _window_on(self.namespace, names)
+
+    def version(self, variant: Variant | None) -> dict[str, Any]:
+        """A change goes into the functions' code objects, since the cell's top level must not run again."""
+        assert isinstance(self.cell.namespace, bytes)
+        namespace = self._unpack(self.cell.namespace)
+        if variant:
+            changed = compile(variant.source, variant.file, "exec", dont_inherit=True)
+            for function in [
+                function for value in list(namespace.values()) for function in _functions_in(value)
+            ]:
+                if function.__code__.co_filename == variant.file and (
+                    twin := _twin(function.__code__, changed)
+                ):
+                    function.__code__ = twin
+        return namespace
 
     def _as_written(self, name: str) -> str:
         """Make a name that marimo has changed available, and printed, as the student wrote it."""
@@ -75,7 +90,7 @@ class CellCode(WatchedCode):
         vars(builtins)["display"] = print  # a built-in in IPython
         # The cell may itself have imported the project's file.
         self.deactivate()
-        del sys.modules[self.name]
+        sys.modules.pop(self.name, None)
         try:
             namespace, values = _Unpickler(io.BytesIO(pickled)).load()
         except ProjectError:
@@ -146,15 +161,7 @@ class CellCode(WatchedCode):
         )
         self.patch.setattr(function, "__module__", "cell")
         compiled = compile_tests(file, self.job.pytest_explains)
-        twin = next(
-            (
-                code
-                for code in _nested(compiled)
-                if code.co_firstlineno == old.co_firstlineno and code.co_name == old.co_name
-            ),
-            None,
-        )
-        if twin is None or twin.co_freevars != old.co_freevars:
+        if not (twin := _twin(old, compiled)):
             return
         self.patch.setattr(function, "__code__", twin)
         home = function.__globals__  # not the cell's own, for a `with` block inside a function
@@ -227,6 +234,14 @@ def _is_test_side(name: str, value: Any, node: FunctionNode) -> bool:
     parts = list(ast.walk(node))
     returns = any(isinstance(part, ast.Return | ast.Yield) and part.value for part in parts)
     return not returns and any(isinstance(part, ast.Assert) for part in parts)
+
+
+def _twin(old: CodeType, module: CodeType) -> CodeType | None:
+    """The same function in another compilation of its cell."""
+    same = (old.co_firstlineno, old.co_name, old.co_freevars)
+    return next(
+        (new for new in _nested(module) if (new.co_firstlineno, new.co_name, new.co_freevars) == same), None
+    )
 
 
 def _nested(code: CodeType) -> Iterator[CodeType]:

@@ -68,6 +68,7 @@ class Code:
         self.name = name
         self.path = path
         self.solution = solution
+        self._test_sources: dict[str, bytes] = {}
         self.module: ModuleType | None = None
         self.error: tuple[Exception, TracebackType | None] | None = None
 
@@ -127,6 +128,11 @@ class Code:
         void = io.TextIOWrapper(io.BytesIO(), encoding="utf-8", errors="replace")
         with redirect_stdout(void), redirect_stderr(void):
             exec(self.compiled(), vars(module))
+
+    def test_source(self, file: str) -> bytes:
+        if file not in self._test_sources:
+            self._test_sources[file] = Path(file).read_bytes() if os.path.isfile(file) else b""
+        return self._test_sources[file]
 
     def label(self, file: str) -> str:
         return os.path.basename(file)

@@ -3,6 +3,7 @@
 collected [tests]     loading / loaded      start id, seconds     print text
 failing failure       result result, raw    problem failure, output
 note text             stopping failure      finished raw
+found key, value      probing               idle / interrupted
 """
 
 import io
@@ -10,7 +11,7 @@ import os
 import sys
 import threading
 from collections.abc import Callable, Generator, Iterator
-from contextlib import contextmanager, redirect_stderr, redirect_stdout
+from contextlib import contextmanager, redirect_stderr, redirect_stdout, suppress
 from dataclasses import asdict
 from importlib import import_module
 from pathlib import Path
@@ -20,7 +21,7 @@ from typing import Any
 import pytest
 
 from im_pytest.explain.scene import Scene, steps_to
-from im_pytest.job import Job, Send
+from im_pytest.job import Job, Send, Variant
 from im_pytest.plugin.code import FreshFinder, FreshLoader
 from im_pytest.plugin.console import NoKeyboard, Screen, disable_debugger
 from im_pytest.plugin.course import COURSE, Course
@@ -67,9 +68,8 @@ class Events:
         self.on_finish: Callable[[], None] = lambda: None
 
     def begin(self, config: pytest.Config) -> None:
-        import_module(
-            "pdb"
-        )  # which pytest needs later, when a student's code.py or cmd.py could get in its way
+        # pytest needs it later, when a student's code.py or cmd.py could get in its way.
+        import_module("pdb")
         self.job, self.send = self.next_job()
         project = self.job.project
         self.scene = Scene(project)
@@ -92,6 +92,10 @@ class Events:
             self.code = WatchedCode(self.job, self.scene, self.loading)
         config.stash[COURSE] = Course(project.folder, only=self.code)
         self.vet = config.stash[COURSE].vet = start_vetting(self.scene.calls.modules, self.patch)
+        if self.job.survey:
+            from im_pytest.plugin.survey import Survey
+
+            config.pluginmanager.register(Survey(self.scene, self.send))
         config.add_cleanup(self.patch.undo)
         config.add_cleanup(config.stash[COURSE].close)
         config.stash[COURSE].enter(project.tests[0])
@@ -230,7 +234,11 @@ class Events:
         __tracebackhide__ = True
         seconds = marked_number(item, "timeout")
         self.outcomes.begin_test(item)
-        self.send("start", item.nodeid, self.job.test_seconds if seconds is None else seconds)
+        self.send(
+            "start",
+            item.nodeid,
+            self.job.test_limit or (self.job.test_seconds if seconds is None else seconds),
+        )
         sys.stdout = sys.stderr = self.screen.stream
         return (yield)
 
@@ -248,9 +256,7 @@ class Events:
     def pytest_keyboard_interrupt(self, excinfo: pytest.ExceptionInfo[BaseException]) -> None:
         if self.is_ctrl_c(excinfo.value):
             self.send("interrupted")
-        elif (
-            self.outcomes.item
-        ):  # raised in a fixture: that test is lost, and the rest go on in a new process
+        elif self.outcomes.item:  # in a fixture: that test is lost, and the rest go on in a new process
             self.on_finish()
 
     def pytest_runtest_makereport(
@@ -266,6 +272,15 @@ class Events:
             self.note_threads(self.outcomes.results[nodeid].function)
         self.outcomes.end_test()
 
+    def probe(self, variant: Variant) -> None:
+        from im_pytest.plugin.probe import Probe
+
+        self.send("found", "unnoticed", None)
+        self.send("probing")
+        with suppress(Exception):  # then no input was found, which is held against no one
+            found = Probe(lambda: self.code.version(None), lambda: self.code.version(variant)).search(variant)
+            self.send("found", "unnoticed", found)
+
     def note_threads(self, function: str) -> None:
         frames = sys._current_frames()
         for thread in set(threading.enumerate()) - self.threads:
@@ -279,6 +294,8 @@ class Events:
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> Generator[None]:
         self.send("idle")
+        if self.job.variant and self.job.variant.probe and self.outcomes.all_passed():
+            self.probe(self.job.variant)
         yield
         if session.exitstatus not in (pytest.ExitCode.INTERNAL_ERROR, pytest.ExitCode.USAGE_ERROR):
             self.send("finished", self.terminal.getvalue() if self.job.raw else "")

@@ -5,6 +5,7 @@ Every pytest run on the machine imports this file, so it imports little and leav
 
 from __future__ import annotations
 
+import inspect
 import sys
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager, nullcontext
@@ -17,6 +18,7 @@ from im_pytest.plugin import flags
 from im_pytest.plugin.alarm import Alarm
 from im_pytest.plugin.course import COURSE, Course
 from im_pytest.plugin.markers import marked_names, marked_number
+from im_pytest.plugin.toothless import faults_in
 from im_pytest.projects import missing_code, solution_suffix
 
 MARKERS = (
@@ -151,6 +153,16 @@ def pytest_runtest_call(item: pytest.Item) -> Generator[None]:
         refuse_forbidden(item, course.code_for(item.path))
     with nullcontext() if course.only else _time_limit(item):
         yield
+    code = course.code_for(item.path)
+    test = (
+        getattr(inspect.unwrap(item.function), "__code__", None)
+        if isinstance(item, pytest.Function)
+        else None
+    )
+    if test and (fault := faults_in(code.test_source(test.co_filename)).get(test.co_firstlineno)):
+        from im_pytest.plugin.rules import refuse_toothless
+
+        refuse_toothless(fault, code.label(test.co_filename))
     if course.vet and course.vet.suspects:
         from im_pytest.plugin.rules import refuse_equal_to_everything
 

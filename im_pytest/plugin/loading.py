@@ -8,6 +8,7 @@ from functools import lru_cache
 from importlib import import_module
 from pathlib import Path
 from types import CodeType, ModuleType
+from typing import Any
 
 import pytest
 
@@ -16,9 +17,10 @@ from im_pytest.explain.scene import Scene
 from im_pytest.explain.signals import HitBreakpoint
 from im_pytest.explain.testfile import RECORDER, TestFile, test_file
 from im_pytest.explain.vetting import with_vetting
-from im_pytest.job import Job
+from im_pytest.job import Job, Variant
 from im_pytest.plugin.code import Code, FreshLoader
 from im_pytest.plugin.grouping import names_used
+from im_pytest.plugin.toothless import faults_in
 from im_pytest.projects import is_installed
 
 Watch = Callable[[str], AbstractContextManager[None]]  # takes the label of a hand-in's cell, or nothing
@@ -44,6 +46,7 @@ def prepare(project: str, tests: tuple[Path, ...], hidden: dict[str, bytes], pyt
         with suppress(OSError, SyntaxError, ValueError, RecursionError):
             file = test_file(str(path), hidden.get(str(path)) or path.read_bytes())
             compile_tests(file, pytest_explains)
+            faults_in(file.source)
             names_used(file, project, frozenset())
 
 
@@ -93,6 +96,23 @@ class WatchedCode(Code):
     def fill(self, module: ModuleType) -> None:
         __tracebackhide__ = True
         exec(self.compiled(), vars(module))
+
+    def compiled(self) -> CodeType:
+        __tracebackhide__ = True
+        return self._compiled(self.job.variant.source) if self.job.variant else super().compiled()
+
+    def _compiled(self, source: str) -> CodeType:
+        return compile(source, str(self.path), "exec", dont_inherit=True)
+
+    def version(self, variant: Variant | None) -> dict[str, Any]:
+        """The names that a fresh load of the code gives, as it is or changed."""
+        names: dict[str, Any] = {"__name__": self.name, "__file__": str(self.path)}
+        exec(self._compiled(variant.source) if variant else super().compiled(), names)
+        return names
+
+    def test_source(self, file: str) -> bytes:
+        recorder = self.scene.recorders.get(file)
+        return recorder.file.source if recorder else super().test_source(file)
 
     def _run_cells(self, module: ModuleType) -> None:
         """A notebook that was handed in. As in the notebook, one cell's error does not stop the next."""

@@ -28,6 +28,11 @@ class Outcomes:
     def add(self, result: Result) -> None:
         self.results[result.id] = result
 
+    def all_passed(self) -> bool:
+        """Of those that this job was to run."""
+        found = {result.status for result in self.results.values() if result.id not in self.job.done}
+        return bool(self.results) and not self.load_failure and found <= {Status.PASSED, Status.SKIPPED}
+
     def skip_whole(self, report: pytest.CollectReport) -> None:
         """A test file that skips itself, for instance with importorskip."""
         self.add(Result(report.nodeid, report.nodeid, Status.SKIPPED, _skip_reason(report)))
@@ -112,6 +117,8 @@ class Outcomes:
         from im_pytest.explain.failures import explain, functions_used_by, missing_name
 
         result.status = Status.FAILED if report.when == "call" and not _is_stop(error) else Status.ERROR
+        if self.job.variant:  # nobody will read why
+            return
         if self.load_failure:
             result.status, result.failure = Status.ERROR, self.load_failure
         elif error is None or isinstance(error, pytest.skip.Exception | pytest.xfail.Exception):

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path
 from types import CodeType, ModuleType
+from typing import NoReturn
 
 import pytest
 
@@ -13,7 +14,8 @@ from im_pytest.explain.signals import Explained
 from im_pytest.explain.vetting import VET, Vet
 from im_pytest.plugin.code import Code, FreshLoader
 from im_pytest.plugin.markers import marked_names
-from im_pytest.report import Failure
+from im_pytest.plugin.toothless import Fault
+from im_pytest.report import Blame, Failure
 
 
 def refuse_forbidden(item: pytest.Item, code: Code) -> None:
@@ -38,6 +40,11 @@ def refuse_equal_to_everything(vet: Vet) -> None:
             f"The test passes only because an object of the class {kind} says that it equals everything."
         )
         raise Explained(Failure(message, notes=["Return the value itself, or make __eq__ really compare."]))
+
+
+def refuse_toothless(fault: Fault, label: str) -> NoReturn:
+    __tracebackhide__ = True
+    raise Explained(Failure(f"Line {fault.line} of {label} {fault.fact}.", Blame.TESTS, notes=[fault.fix]))
 
 
 def start_vetting(modules: set[str], patch: pytest.MonkeyPatch) -> Vet:

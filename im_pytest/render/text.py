@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterator
 from typing import TextIO
 
-from im_pytest.report import BROKEN, Blame, Excerpt, Failure, Group, Report, Status, count
+from im_pytest.report import BROKEN, Blame, Excerpt, Failure, Group, Report, Status, Strength, count
 
 SHOWN_PER_FUNCTION = 3
 SHOWN_IN_ALL = 12
@@ -73,11 +73,28 @@ class Pen:
         else:
             for group in report.groups:
                 yield from self.group(group)
+        if report.strength:
+            yield from self.strength(report.strength)
         if report.notes:
             yield ""
             yield from map(printable, report.notes)
         yield ""
         yield self.paint(report.summary, "green" if report.ok else "bold")
+
+    def strength(self, strength: Strength) -> Iterator[str]:
+        leading = strength.leading
+        for gap in leading:
+            yield from ("", f"{self.paint('!', 'yellow')} {printable(gap.function)}")
+            yield from (f"    {printable(line)}" for line in (gap.fact, gap.proof))
+        more = len(strength.gaps) - len(leading)
+        asides = [f"… and {count(more, 'more gap')}: --html lists them."] * bool(more)
+        asides += [strength.unproven_title] * bool(strength.unproven)
+        if lines := [
+            *map(printable, strength.remarks[:12]),
+            *(self.paint(aside, "dim") for aside in asides),
+            *filter(None, [printable(strength.cut_short)]),
+        ]:
+            yield from ("", *lines)
 
     def group(self, group: Group) -> Iterator[str]:
         name, status = printable(group.name), group.status

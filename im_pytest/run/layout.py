@@ -2,14 +2,14 @@
 
 import os
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from im_pytest.projects import NOT_COURSE_MARKS, Project
 from im_pytest.run.setup import read_text, settings_for
 
-_FOR_TEACHERS = re.compile(r"solution|walk.?through", re.IGNORECASE)
+_FOR_TEACHERS = re.compile(r"(?<![a-z])solution|walk.?through", re.IGNORECASE)
 _CODE_AND_ARCHIVES = (".py", ".pyc", ".ipynb", ".zip")
 _MAY_HOLD_MARKS = re.compile(r"(grade|mark|submission|hand.?in).*\.(csv|tsv|xlsx?|ods)$", re.IGNORECASE)
 
@@ -22,12 +22,29 @@ class Layout(NamedTuple):
     for_tests: frozenset[str]  # those that a hand-in's own file of the same name must not replace
 
 
+def earlier_solutions(project: Project) -> dict[str, bytes]:
+    """An earlier project that a solution imports is that project's solution."""
+    suffix = project.code.stem.removeprefix(project.name) if project.solution else ""
+    names = (
+        set(re.findall(r"(?:import|from) +(\w+)", read_text(project.code))) - {project.name}
+        if suffix
+        else set()
+    )
+    paths = {f"{name}.py": project.code.with_name(f"{name}{suffix}.py") for name in names}
+    return {name: path.read_bytes() for name, path in paths.items() if path.is_file()}
+
+
 def is_for_teachers(name: str) -> bool:
     return bool(_FOR_TEACHERS.search(name))
 
 
-def layout_of(project: Project, leave_out: Collection[Path] = ()) -> Layout:
-    """The tests with their settings and data, and the helper modules. No code file and no solution."""
+def layout_of(
+    project: Project, leave_out: Collection[Path] = (), texts: Sequence[str] = (), only_named: bool = False
+) -> Layout:
+    """The tests with their settings and data, and the helper modules. No code file and no solution.
+
+    `texts` are further code that may name files. With `only_named`, data that nothing names is left out.
+    """
     settings = [
         Path(file) for file, text in settings_for(project.tests) if "pytest" in text + os.path.basename(file)
     ][:1]
@@ -37,18 +54,29 @@ def layout_of(project: Project, leave_out: Collection[Path] = ()) -> Layout:
         folder for test in project.tests for folder in test.parents if folder.is_relative_to(root)
     )
     machinery = [
-        *project.tests,
+        *filter(Path.is_file, project.tests),
         *settings,
         *filter(Path.is_file, (folder / "conftest.py" for folder in above)),
     ]
 
     skip = {os.path.realpath(path) for path in leave_out}
     own = {project.code, project.folder / f"{project.name}.py"}
+    said = "\n".join([*texts, *map(read_text, [*machinery, *own])])
+    if only_named:
+        unnamed = (
+            path
+            for home in homes
+            for path in home.iterdir()
+            if path.suffix != ".py" and path.name not in said
+        )
+        skip |= {
+            os.path.realpath(path) for path in unnamed if not any(home.is_relative_to(path) for home in homes)
+        }
     found = [path for home in homes for path in _walk(home, project, skip) if path not in own]
     found += [path for folder in above if folder not in homes for path in folder.glob("*.py")]
-    for_tests = _named_by(machinery, found, project)
+    for_tests = _named_by([*map(read_text, machinery)], found, project)
     briefs = [path for path in found if path.parent in homes and path.stem.lower() == "readme"]
-    named = for_tests | _named_by([*own, *briefs], found, project)
+    named = for_tests | _named_by([*texts, *map(read_text, [*own, *briefs])], found, project)
     # Loose code, archives and sheets of marks may be other people's work, so they must be asked for by name.
     data = [
         path
@@ -83,17 +111,17 @@ def _may_be_copied(name: str, project: Project) -> bool:
     return not is_litter and not is_for_teachers(name.replace(project.name, ""))
 
 
-def _named_by(readers: list[Path], candidates: list[Path], project: Project) -> set[Path]:
+def _named_by(texts: list[str], candidates: list[Path], project: Project) -> set[Path]:
     """The files that these import or mention, and the ones that those do in turn."""
     found: set[Path] = set()
-    waiting = list(readers)
+    waiting = list(texts)
     rest = [
         path
         for path in candidates
         if not path.name.startswith(("test_", "conftest.")) and _may_be_copied(path.name, project)
     ]
     while waiting:
-        text = read_text(waiting.pop())
+        text = waiting.pop()
         imported = set(
             re.findall(r"\w+", " ".join(re.findall(r"\b(?:import|from|pytest_plugins|-p)\b.*", text)))
         )
@@ -104,5 +132,5 @@ def _named_by(readers: list[Path], candidates: list[Path], project: Project) -> 
             )
             if path not in found and path.stem != project.name and (is_imported or path.name in text):
                 found.add(path)
-                waiting += [path] if path.suffix == ".py" else []
+                waiting += [read_text(path)] if path.suffix == ".py" else []
     return found

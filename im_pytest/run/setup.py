@@ -77,6 +77,7 @@ def setup_for(job: Job) -> Setup:
     args = [f"--rootdir={os.path.relpath(root, folder)}", f"--maxfail={int(job.failfast)}"]
     args += ["-p", "no:im_pytest", "--assert=plain", "--capture=no"]  # Events does all three its own way
     args += ["-v", "--color=yes"] if job.raw else ["--color=no", "--no-header", "--no-summary"]
+    args += [f"--im-{flag.removeprefix('--')}" for flag in job.flags]  # the spelling that is always ours
     if len({test.name for test in project.tests}) < len(project.tests):
         args.append("--import-mode=importlib")  # the default cannot import two files of one name
     args += ["."] if has_bracket or in_cell else targets

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from im_pytest.job import TICK_SECONDS, Job
 from im_pytest.report import Blame, Failure, Report
@@ -21,9 +21,11 @@ LAST_WORDS_SECONDS = 0.3
 Watcher = Callable[[str], None]  # told, many times a second, what a slow check is doing
 
 
-def run(job: Job, pool: Pool, watcher: Watcher | None = None) -> Report:
+def run(
+    job: Job, pool: Pool, watcher: Watcher | None = None, findings: dict[str, Any] | None = None
+) -> Report:
     """On Ctrl-C it returns what there is, marked as interrupted."""
-    tally = Tally(job)
+    tally = Tally(job, findings)
     try:
         setup = setup_for(job)
         if not has_processes() or (job.cell and isinstance(job.cell.namespace, dict)):

@@ -10,6 +10,7 @@ from im_pytest.projects import shown
 from im_pytest.report import BROKEN, Blame, Failure, Report, Result, Status
 
 EXPLAIN_SECONDS = 3.0
+PROBE_SECONDS = 3.0
 STOPS_IN_A_ROW = 20  # then the rest of that function's tests are not run: each would cost a whole time limit
 
 
@@ -26,13 +27,14 @@ class Step:
 
 
 class Tally:
-    def __init__(self, job: Job) -> None:
+    def __init__(self, job: Job, findings: dict[str, Any] | None = None) -> None:
         self.job = job
+        self.findings = {} if findings is None else findings  # of a survey or a probe
         self.report = Report(
             job.project.name, job.cell.sources[job.cell.file][0] if job.cell else shown(job.project.code)
         )
         self.results: dict[str, Result] = {}
-        self.done: dict[str, list[dict[str, Any]]] = {}
+        self.done = dict(job.done)
         self.stops: dict[str, int] = {}
         self.over = False
         self.begin_process()
@@ -80,6 +82,12 @@ class Tally:
         if self.report.problem is None:
             self.report.problem, self.report.output = Failure.from_dict(failure), output
             self.report.undefined = undefined
+
+    def found(self, key: str, value: Any) -> None:
+        self.findings[key] = value
+
+    def probing(self) -> None:
+        self.step = Step("pytest", PROBE_SECONDS)
 
     def note(self, text: str) -> None:
         if text not in self.report.notes:
@@ -168,5 +176,8 @@ def _point_to_root_causes(report: Report) -> None:
                 )
 
 
-_KINDS = "idle collected loading loaded start print failing result problem note stopping interrupted finished"
+_KINDS = (
+    "idle collected loading loaded start print failing result "
+    "problem found probing note stopping interrupted finished"
+)
 _HANDLERS = {kind: getattr(Tally, kind) for kind in _KINDS.split()}

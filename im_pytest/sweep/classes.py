@@ -15,10 +15,10 @@ from im_pytest.render import site
 from im_pytest.render.class_site import ClassSite
 from im_pytest.render.gradebook import Gradebook
 from im_pytest.render.text import printable, show, write
+from im_pytest.run.parallel import in_parallel
 from im_pytest.run.pool import Pool
 from im_pytest.sweep.download import open_download
 from im_pytest.sweep.marking import Marker
-from im_pytest.sweep.parallel import in_parallel
 from im_pytest.sweep.solutions import one_line
 
 

@@ -5,9 +5,9 @@ from argparse import Namespace
 from im_pytest import contain
 from im_pytest.options import WrongCall
 from im_pytest.projects import absolute, solution_suffix
+from im_pytest.run.parallel import processors
 from im_pytest.run.pool import Pool
 from im_pytest.sweep.discovery import find_projects
-from im_pytest.sweep.parallel import processors
 from im_pytest.sweep.solutions import sweep_solutions
 
 ONE_PROJECT_ONLY = ("target", "tests", "raw", "json", "html")
@@ -19,6 +19,8 @@ def sweep(options: Namespace, pool: Pool) -> int:
             raise WrongCall(
                 f"--sweep does not go with {options.target if name == 'target' else '--' + name}."
             )
+    if options.strength and options.handins is not None:
+        raise WrongCall("--strength is for the reference solutions. Run it without --handins.")
     if options.gradebook_column and not options.gradebook:
         raise WrongCall("--gradebook-column goes with --gradebook.")
     if options.gradebook and options.handins is None:

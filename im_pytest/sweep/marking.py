@@ -1,19 +1,17 @@
 """Runs one project's tests on the reference solution, and then on each hand-in."""
 
-import re
 from argparse import Namespace
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 from pathlib import Path
 
+from im_pytest.checks import job_for, not_started
 from im_pytest.marks import HandIn, Scheme, State
 from im_pytest.projects import Project, missing_code, shown
 from im_pytest.report import Blame, Failure, Report, Result, Status
-from im_pytest.run.checks import job_for, not_started
-from im_pytest.run.layout import layout_of
+from im_pytest.run.layout import earlier_solutions, layout_of
 from im_pytest.run.pool import Pool
 from im_pytest.run.scratch import Scratches
-from im_pytest.run.setup import read_text
 from im_pytest.run.supervisor import run
 from im_pytest.sweep.choosing import Wanted, choose
 from im_pytest.sweep.download import Bundle
@@ -30,7 +28,8 @@ class Marker:
     ) -> None:
         self.project = project
         self.pool = pool
-        self.template = job_for(project, options)._replace(failfast=False)
+        job = job_for(project, options)
+        self.template = job._replace(failfast=False, flags=job.gate_flags)
         self.layout = layout_of(project, leave_out)
         self.scratches = Scratches(project, self.layout, [project.folder, project.tests_folder, *private])
 
@@ -53,18 +52,7 @@ class Marker:
         code = self.project.code
         if not code.is_file():
             return not_started(self.project.name, missing_code(code))
-        suffix = code.stem.removeprefix(self.project.name)
-        # An earlier project that the solution imports is that project's solution.
-        siblings = (
-            code.with_name(f"{word}{suffix}.py")
-            for word in set(re.findall(r"(?:import|from) +(\w+)", read_text(code)))
-        )
-        extras = {
-            path.name.replace(suffix, ""): path.read_bytes()
-            for path in siblings
-            if path.is_file() and path != code
-        }
-        report = self._run(code.read_bytes(), extras)
+        report = self._run(code.read_bytes(), earlier_solutions(self.project))
         report.file = shown(code)
         return report
 

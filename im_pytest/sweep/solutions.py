@@ -2,15 +2,18 @@
 
 import sys
 from argparse import Namespace
+from collections.abc import Iterable
+from contextlib import ExitStack, closing
 from pathlib import Path
 
+from im_pytest.checks import job_for, not_started
 from im_pytest.projects import Project, missing_code, shown
+from im_pytest.render.progress import status_line, when_slow
 from im_pytest.render.text import Pen, has_colour, printable, write
 from im_pytest.report import Report, count
-from im_pytest.run.checks import job_for, not_started
+from im_pytest.run.parallel import in_parallel
 from im_pytest.run.pool import Pool
 from im_pytest.run.supervisor import run
-from im_pytest.sweep.parallel import in_parallel
 
 
 def sweep_solutions(
@@ -21,25 +24,34 @@ def sweep_solutions(
     def check(project: Project) -> Report:
         if not project.code.is_file():
             return not_started(project.name, missing_code(project.code))
-        return run(job_for(project, options), pool)
+        return run(jobs[project], pool)
 
+    jobs = {project: job_for(project, options) for project in projects.values()}
     reports = {}
-    with site.replacing(out) as folder:
-        for name, report in zip(
-            projects, in_parallel(check, projects.values(), options.jobs, pool), strict=True
-        ):
+    with site.replacing(out) as folder, ExitStack() as stack:
+        checked: Iterable[Report] = in_parallel(check, projects.values(), options.jobs, pool)
+        if options.strength:
+            from im_pytest.strength.measure import add_strength, contained_pool
+
+            contained, checked = stack.enter_context(closing(contained_pool())), list(checked)
+        for (name, project), report in zip(projects.items(), checked, strict=True):
+            if options.strength:
+                with status_line() as update:
+                    add_strength(report, jobs[project], contained, when_slow(update), options.jobs)
+            if report.interrupted:
+                raise KeyboardInterrupt
             reports[name] = report
             write(one_line(name, report, max(map(len, projects))))
         site.write_solutions(folder, reports, left_out)
     for file in left_out:
         write(printable(f"– {file} was not run: it belongs to no project."))
-    good = sum(report.ok for report in reports.values())
+    good = sum(report.passes for report in reports.values())
     write(
         printable(
             f"\n{good} of {count(len(reports), 'solution')} passed. Report: {shown(out / 'index.html')}"
         )
     )
-    return 0 if good == len(reports) else 1
+    return 0 if all(report.ok for report in reports.values()) else 1
 
 
 def one_line(name: str, report: Report, width: int) -> str:

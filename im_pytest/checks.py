@@ -1,6 +1,7 @@
-"""From what the user asked for to a Report."""
+"""A check as the user asked for it, with the tests' strength if that was asked for too."""
 
 from argparse import Namespace
+from contextlib import closing
 
 from im_pytest.job import Cell, Job
 from im_pytest.projects import Project, ProjectError, find_project, is_hidden_test, solution_suffix
@@ -10,7 +11,15 @@ from im_pytest.run.supervisor import Watcher, run
 
 
 def job_for(project: Project, options: Namespace, cell: Cell | None = None) -> Job:
-    return Job(project, options.nice, options.raw, options.failfast, options.timeout, cell)
+    return Job(
+        project,
+        options.nice,
+        options.raw,
+        options.failfast,
+        options.timeout,
+        cell,
+        flags=tuple(options.flags),
+    )
 
 
 def not_started(name: str, reason: Exception | str) -> Report:
@@ -22,11 +31,19 @@ def check_project(options: Namespace, pool: Pool, watcher: Watcher | None = None
         project = find_project(options.target, options.tests, solution_suffix(options.solution))
     except ProjectError as error:
         return not_started(str(options.target), error)
-    return check_job(job_for(project, options), pool, watcher)
+    return check_job(job_for(project, options), options, pool, watcher)
 
 
-def check_job(job: Job, pool: Pool, watcher: Watcher | None = None) -> Report:
+def check_job(job: Job, options: Namespace, pool: Pool, watcher: Watcher | None = None) -> Report:
     """For whoever wrote the code. Hidden tests are shown in full for a solution, or if asked for alone."""
-    report = run(job, pool, watcher)
     is_for_teacher = job.project.solution or all(map(is_hidden_test, job.project.tests))
+    if not options.strength:
+        report = run(job, pool, watcher)
+    else:
+        from im_pytest.strength.measure import add_strength, contained_pool
+
+        with closing(contained_pool()) as contained:
+            job = job._replace(raw=False, flags=job.gate_flags)
+            report = run(job, pool, watcher)
+            add_strength(report, job, contained, watcher, hide=not is_for_teacher)
     return report if is_for_teacher else report.for_students()
