@@ -12,15 +12,17 @@ from importlib.machinery import PathFinder
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from im_pytest.golden.decorator import cases
     from im_pytest.notebook.check import check, checking
     from im_pytest.plugin.markers import ordered, requires
     from im_pytest.report import Report
 
-__all__ = ["Report", "check", "checking", "ordered", "requires"]
+__all__ = ["Report", "cases", "check", "checking", "ordered", "requires"]
 
 # Every pytest run imports this file, so each name is loaded when it is first used.
 _HOMES = {
     "Report": "report",
+    "cases": "golden.decorator",
     "check": "notebook.check",
     "checking": "notebook.check",
     "ordered": "plugin.markers",

@@ -4,6 +4,8 @@ import argparse
 from collections.abc import Sequence
 from typing import NoReturn
 
+from im_pytest.gates import GATES
+
 
 class WrongCall(ValueError):
     """The message says what to change."""
@@ -45,13 +47,16 @@ def seconds(given: str | float) -> float:
     raise argparse.ArgumentTypeError(f"the time limit must be a number of seconds above zero, not {given!r}")
 
 
-def python_options(target: object, *, timeout: float | None, **given: object) -> argparse.Namespace:
+def python_options(
+    target: object, *, timeout: float | None, accept_cases: bool, rewrite_cases: bool, **given: object
+) -> argparse.Namespace:
     """The arguments of check() or checking(), as the parser would have given them."""
     try:
         limit = None if timeout is None else seconds(timeout)
     except argparse.ArgumentTypeError as error:
         raise ValueError(f"timeout: {error}") from None
-    return argparse.Namespace(target=target, timeout=limit, json=False, html=None, flags=[], **given)
+    flags = ["--accept-cases"] * accept_cases + ["--rewrite-cases"] * rewrite_cases
+    return argparse.Namespace(target=target, timeout=limit, json=False, html=None, flags=flags, **given)
 
 
 def _positive(given: str) -> int:
@@ -73,9 +78,15 @@ def check_parser(name: str, target: str) -> Parser:
     add("-x", "--failfast", action="store_true", help="stop at the first failure")
     add("--timeout", type=seconds, metavar="S", help="the limit for loading the code and for unmarked tests")
     add("--strength", action="store_true", help="also show the bugs that the tests would miss")
-    parser.set_defaults(flags=[])
     add("--json", action="store_true", help="print the report as JSON, and nothing else")
     add("--html", metavar="FILE", help="also write the report as a web page")
+    passed_on = {
+        "--accept-cases": "write the output of cases that have no expectation yet",
+        "--rewrite-cases": "also replace the expectations that differ",
+        **{gate.flag: f"also run the {gate.what}" for gate in GATES},
+    }
+    for flag, help in passed_on.items():
+        add(flag, action="append_const", dest="flags", const=flag, default=[], help=help)
     return parser
 
 

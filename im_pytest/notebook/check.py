@@ -40,6 +40,8 @@ def check(
     failfast: bool = False,
     timeout: float | None = None,
     strength: bool = False,
+    accept_cases: bool = False,
+    rewrite_cases: bool = False,
 ) -> Report:
     """Run a project's tests, show the result, and return it.
 
@@ -57,6 +59,8 @@ def check(
         failfast=failfast,
         timeout=timeout,
         strength=strength,
+        accept_cases=accept_cases,
+        rewrite_cases=rewrite_cases,
     )
     if not functions:
         return run_and_show(check_project, options)
@@ -92,6 +96,8 @@ class checking:
         failfast: bool = False,
         timeout: float | None = None,
         strength: bool = False,
+        accept_cases: bool = False,
+        rewrite_cases: bool = False,
     ) -> None:
         self._options = python_options(
             project,
@@ -102,6 +108,8 @@ class checking:
             failfast=failfast,
             timeout=timeout,
             strength=strength,
+            accept_cases=accept_cases,
+            rewrite_cases=rewrite_cases,
         )
 
     def __enter__(self) -> Self:

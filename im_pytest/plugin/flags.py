@@ -4,6 +4,7 @@ Registering `--solution` outright would crash every suite whose conftest.py does
 is registered as `--im-solution`, and the public spelling is rewritten when nobody else has claimed it.
 """
 
+from collections.abc import Iterable
 from typing import Any
 
 import pytest
@@ -24,3 +25,13 @@ def claim(parser: pytest.Parser, args: list[str], flags: list[str]) -> list[str]
         return args
     ours = given.intersection(parser.parse_known_and_unknown_args(args)[1])
     return [private(arg) if arg in ours else arg for arg in args]
+
+
+def publish(config: pytest.Config, switches: Iterable[str]) -> None:
+    """Make `config.getoption("--runslow")` work, whoever has registered that flag."""
+    for flag in switches:
+        name = flag.removeprefix("--").replace("-", "_")
+        is_on = bool(config.getoption(private(flag), False))
+        setattr(config.option, flag, is_on)  # getoption() falls back on this if no option is spelled so
+        if is_on:
+            setattr(config.option, name, True)

@@ -8,15 +8,18 @@ from __future__ import annotations
 import inspect
 import sys
 from collections.abc import Generator, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager, nullcontext
 from traceback import walk_tb
 from types import ModuleType
 
 import pytest
 
+from im_pytest import _import, gates
+from im_pytest.notices import Notice, notify, sentences
 from im_pytest.plugin import flags
 from im_pytest.plugin.alarm import Alarm
 from im_pytest.plugin.course import COURSE, Course
+from im_pytest.plugin.eval_fixtures import mock_docker_sandbox, set_model_roles  # noqa: F401
 from im_pytest.plugin.markers import marked_names, marked_number
 from im_pytest.plugin.toothless import faults_in
 from im_pytest.projects import missing_code, solution_suffix
@@ -26,17 +29,26 @@ MARKERS = (
     "timeout(seconds): stop the test after this long",
     "hint(text): shown to the student when the test fails",
     "forbids(*names): fail if the code under test uses one of these names",
+    "cases: added by @cases",
+    *gates.MARKERS,
     "points(n): what the test is worth in a class sweep",
 )
-FLAGS = ["--solution", "--solution-suffix"]
+SWITCHES = {
+    "--solution": "test <project>_solution.py in place of <project>.py",
+    "--accept-cases": "write the output of cases that have no expectation yet",
+    "--rewrite-cases": "also replace the expectations that differ",
+    **{gate.flag: f"run the {gate.what}" for gate in gates.GATES},
+}
+FLAGS = [*SWITCHES, "--solution-suffix"]
 ALARM = pytest.StashKey[Alarm]()
 MISSING = pytest.StashKey[list[str]]()
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
-    flags.add(
-        parser, "--solution", "test <project>_solution.py in place of <project>.py", action="store_true"
-    )
+    for flag, help in SWITCHES.items():
+        flags.add(parser, flag, help, action="store_true")
+    for gate in gates.GATES:
+        parser.addini(gate.setting, f"run the {gate.what} by default", type="bool", default=False)
     flags.add(parser, "--solution-suffix", "test <project>SUFFIX.py in its place", metavar="SUFFIX")
 
 
@@ -70,6 +82,7 @@ def _open_course(config: pytest.Config, parser: pytest.Parser, args: list[str]) 
 def pytest_configure(config: pytest.Config) -> None:
     for marker in MARKERS:
         config.addinivalue_line("markers", marker)
+    flags.publish(config, SWITCHES)
     # Not there yet when a conftest.py names this plugin in pytest_plugins.
     course = config.stash.setdefault(COURSE, Course(config.invocation_params.dir, solution_suffix()))
     wants_cache = any(config.getoption(name, False) for name in ("lf", "failedfirst", "newfirst"))
@@ -91,6 +104,10 @@ def pytest_collectstart(collector: pytest.Collector) -> None:
             course.vet_if_suspect(collector.path)
         else:
             course.leave()
+
+
+def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
+    gates.apply_gates(config, items)
 
 
 @pytest.fixture(scope="module")
@@ -142,8 +159,17 @@ def _defines(owner: object, name: str) -> bool:
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_call(item: pytest.Item) -> Generator[None]:
     __tracebackhide__ = True
-    if not is_project_test(item):
+    with ExitStack() as around:
+        if is_project_test(item):
+            around.enter_context(_course_rules(item))
+        if item.get_closest_marker("cases"):
+            around.enter_context(_import("golden.running").running(item))
         return (yield)
+
+
+@contextmanager
+def _course_rules(item: pytest.Item) -> Iterator[None]:
+    __tracebackhide__ = True
     course = item.config.stash[COURSE]
     if course.vet:
         course.vet.suspects.clear()
@@ -167,7 +193,6 @@ def pytest_runtest_call(item: pytest.Item) -> Generator[None]:
         from im_pytest.plugin.rules import refuse_equal_to_everything
 
         refuse_equal_to_everything(course.vet)
-    return None
 
 
 @contextmanager
@@ -197,6 +222,14 @@ def pytest_runtest_makereport(
 ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
     raised = call.excinfo and call.excinfo.value  # unittest's SkipTest is replaced further in
     report = yield
+    if report.failed and raised and item.get_closest_marker("huggingface") and gates.is_gated_dataset(raised):
+        reason = "the dataset is gated, and this token has no access to it"
+        report.outcome, report.longrepr = "skipped", (str(item.path), item.location[1] or 0, reason)
+        notify(
+            item, Notice("huggingface test", "left out: their dataset is gated. Ask for access on its page.")
+        )
+    if notices := vars(item).pop("im_notices", None):
+        report.im_notices = [list(notice) for notice in notices]  # type: ignore[attr-defined]
     if call.excinfo is None or not is_project_test(item):
         return report
     code = item.config.stash[COURSE].code_for(item.path)
@@ -226,6 +259,9 @@ def _skipped_by(file: str, error: BaseException) -> bool:
 
 
 def pytest_terminal_summary(terminalreporter: pytest.TerminalReporter) -> None:
+    reports = (report for group in terminalreporter.stats.values() for report in group)
+    for sentence in sentences(notice for report in reports for notice in getattr(report, "im_notices", ())):
+        terminalreporter.line(sentence, yellow=True)
     missing: dict[str, dict[str, None]] = {}
     for report in terminalreporter.stats.get("skipped", []):
         for file, names in getattr(report, "not_defined", {}).items():

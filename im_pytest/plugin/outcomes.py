@@ -21,7 +21,7 @@ class Outcomes:
         self.screen = screen
         self.results: dict[str, Result] = {}
         self.item: pytest.Item | None = None
-        self.error: BaseException | None = None  # behind the report that is on its way
+        self.errors: dict[str, BaseException] = {}  # behind the reports on their way, by phase
         self.load_failure: Failure | None = None
         self.reports: list[dict[str, Any]] = []
 
@@ -66,8 +66,13 @@ class Outcomes:
         self.screen.take()
 
     def make_report(self, item: pytest.Item, call: pytest.CallInfo[None]) -> pytest.TestReport | None:
-        self.error = call.excinfo.value if call.excinfo else None
-        if self.error is None or isinstance(self.error, pytest.skip.Exception):
+        if call.when == "teardown" and item.config.pluginmanager.has_plugin("rerunfailures"):
+            self.send("start", item.nodeid, 0)  # the wait before a retry has no time limit
+        if call.excinfo is None:
+            self.errors.pop(call.when, None)
+            return None
+        error = self.errors[call.when] = call.excinfo.value
+        if isinstance(error, pytest.skip.Exception):
             return None
         result = self.results[item.nodeid]
         result.output += (printed := self.screen.take())
@@ -78,11 +83,11 @@ class Outcomes:
         report = pytest.TestReport.from_item_and_call(
             item, pytest.CallInfo.from_call(lambda: None, call.when)
         )
-        report.outcome, report.longrepr = "failed", type(self.error).__name__
+        report.outcome, report.longrepr = "failed", type(error).__name__
         return report
 
     def count(self, report: pytest.TestReport) -> None:
-        item, error, self.error = self.item, self.error, None
+        item, error = self.item, self.errors.pop(report.when, None)
         if item is None or item.nodeid != report.nodeid:
             return
         if self.job.raw:
@@ -90,6 +95,8 @@ class Outcomes:
                 item.config.hook.pytest_report_to_serializable(config=item.config, report=report)
             )
         result = self.results[item.nodeid]
+        for notice in getattr(report, "im_notices", ()):
+            self.send("notice", notice)
         is_subtest = hasattr(report, "context")
         if result.status in BROKEN:
             return

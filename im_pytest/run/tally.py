@@ -6,6 +6,7 @@ import os
 from typing import Any
 
 from im_pytest.job import LOAD_SECONDS, Job
+from im_pytest.notices import sentences
 from im_pytest.projects import shown
 from im_pytest.report import BROKEN, Blame, Failure, Report, Result, Status
 
@@ -35,6 +36,7 @@ class Tally:
         )
         self.results: dict[str, Result] = {}
         self.done = dict(job.done)
+        self.notices: list[list[str]] = []
         self.stops: dict[str, int] = {}
         self.over = False
         self.begin_process()
@@ -88,6 +90,9 @@ class Tally:
 
     def probing(self) -> None:
         self.step = Step("pytest", PROBE_SECONDS)
+
+    def notice(self, notice: list[str]) -> None:
+        self.notices.append(notice)
 
     def note(self, text: str) -> None:
         if text not in self.report.notes:
@@ -155,6 +160,7 @@ class Tally:
         report.undefined = list(
             dict.fromkeys(report.undefined + [name for test in report.tests for name in test.undefined])
         )
+        report.notes += sentences(self.notices)
         _point_to_root_causes(report)
         if report.finished and not report.tests and not report.problem:
             names = ", ".join(test.name for test in self.job.project.tests)
@@ -178,6 +184,6 @@ def _point_to_root_causes(report: Report) -> None:
 
 _KINDS = (
     "idle collected loading loaded start print failing result "
-    "problem found probing note stopping interrupted finished"
+    "problem found probing note notice stopping interrupted finished"
 )
 _HANDLERS = {kind: getattr(Tally, kind) for kind in _KINDS.split()}

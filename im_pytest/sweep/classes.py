@@ -64,6 +64,7 @@ def sweep_class(
             for hand_in in _with_progress(marked, len(tasks)):
                 pages.add(hand_in)
             notes = [f"{file} was not run: it belongs to no project." for file in left_out]
+            notes += [f"{report.project}: {note}" for report in references for note in report.notes]
             lines = pages.finish(download.unmatched, notes, gradebook)
     write(printable("\n".join(["", *lines, f"Report: {shown(out / 'index.html')}"])))
     return 0

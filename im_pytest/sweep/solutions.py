@@ -27,6 +27,8 @@ def sweep_solutions(
         return run(jobs[project], pool)
 
     jobs = {project: job_for(project, options) for project in projects.values()}
+    if options.strength:
+        jobs = {project: job._replace(flags=job.gate_flags) for project, job in jobs.items()}
     reports = {}
     with site.replacing(out) as folder, ExitStack() as stack:
         checked: Iterable[Report] = in_parallel(check, projects.values(), options.jobs, pool)

@@ -1,0 +1,1 @@
+"""Helpers for testing Inspect AI evaluations. They need the inspect extra."""

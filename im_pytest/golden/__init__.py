@@ -1,0 +1,1 @@
+"""Cases kept as text files: see `cases`."""
