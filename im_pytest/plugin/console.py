@@ -87,3 +87,20 @@ def disable_debugger(patch: pytest.MonkeyPatch) -> None:
 
     patch.setattr(sys, "breakpointhook", refuse)
     patch.setattr("pdb.set_trace", refuse)
+
+
+class _Muted:
+    """Stands in for pytest's terminal reporter, without its hooks."""
+
+    def __init__(self, reporter: object) -> None:
+        self._reporter = reporter
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._reporter, name)
+
+
+def mute_terminal(config: pytest.Config) -> None:
+    """Its progress line costs a tenth of each test. Other plugins still find something under its name."""
+    if reporter := config.pluginmanager.get_plugin("terminalreporter"):
+        config.pluginmanager.unregister(reporter)
+        config.pluginmanager.register(_Muted(reporter), "terminalreporter")

@@ -23,7 +23,7 @@ import pytest
 from im_pytest.explain.scene import Scene, steps_to
 from im_pytest.job import Job, Send, Variant
 from im_pytest.plugin.code import FreshFinder, FreshLoader
-from im_pytest.plugin.console import NoKeyboard, Screen, disable_debugger
+from im_pytest.plugin.console import NoKeyboard, Screen, disable_debugger, mute_terminal
 from im_pytest.plugin.course import COURSE, Course
 from im_pytest.plugin.grouping import function_of, names_used
 from im_pytest.plugin.hooks import stop_caching
@@ -50,7 +50,7 @@ class Events:
 
     job: Job
     scene: Scene
-    send: Send
+    _send: Send
     outcomes: Outcomes
 
     def __init__(
@@ -64,13 +64,18 @@ class Events:
         self.patch = pytest.MonkeyPatch()
         self.threads: set[threading.Thread] = set()
         self.finished = False
+        self.rehearsal: Job | None = None  # if set, tests are collected for it before the real job is known
+        self.held_back: list[tuple[object, ...]] | None = None
         self.on_collection: Callable[[], None] = lambda: None
         self.on_finish: Callable[[], None] = lambda: None
 
     def begin(self, config: pytest.Config) -> None:
         # pytest needs it later, when a student's code.py or cmd.py could get in its way.
         import_module("pdb")
-        self.job, self.send = self.next_job()
+        if self.rehearsal:
+            self.job, self.held_back = self.rehearsal, []
+        else:
+            self.job, self._send = self.next_job()
         project = self.job.project
         self.scene = Scene(project)
         self.outcomes = Outcomes(self.job, self.scene, self.send, self.screen)
@@ -90,6 +95,7 @@ class Events:
             self.code: WatchedCode = CellCode(self.job, self.scene, self.loading, self.patch)
         else:
             self.code = WatchedCode(self.job, self.scene, self.loading)
+        self.code.before_loading = self.take_real_job
         config.stash[COURSE] = Course(project.folder, only=self.code)
         self.vet = config.stash[COURSE].vet = start_vetting(self.scene.calls.modules, self.patch)
         if self.job.survey:
@@ -99,6 +105,22 @@ class Events:
         config.add_cleanup(self.patch.undo)
         config.add_cleanup(config.stash[COURSE].close)
         config.stash[COURSE].enter(project.tests[0])
+
+    def send(self, *event: object) -> None:
+        if self.held_back is None:
+            self._send(*event)
+        else:
+            self.held_back.append(event)
+
+    def take_real_job(self) -> None:
+        """At the end of a rehearsal: the tests are collected, or one of them is about to import the code."""
+        if self.held_back is not None:
+            events, self.held_back = self.held_back, None
+            self.job, self._send = self.next_job()
+            self.outcomes.job = self.code.job = self.job
+            self.on_collection()
+            for event in events:
+                self.send(*event)
 
     def loader_for(self, name: str, path: str) -> FreshLoader:
         if Path(path) in self.test_paths or os.path.basename(path) == "conftest.py":
@@ -146,6 +168,7 @@ class Events:
         except BaseException as error:
             if not self.is_ctrl_c(error):
                 self.outcomes.collection_failed(error)
+            self.take_real_job()
             raise
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
@@ -153,8 +176,11 @@ class Events:
         vars(config.option).update(_SWITCHED_OFF)
         return (yield)
 
+    @pytest.hookimpl(trylast=True)
     def pytest_sessionstart(self, session: pytest.Session) -> None:
         stop_caching(session.config)
+        if session.config.getoption("no_summary", False):
+            mute_terminal(session.config)
 
     @pytest.hookimpl(optionalhook=True, tryfirst=True)
     def pytest_timeout_set_timer(self) -> bool:
@@ -175,6 +201,8 @@ class Events:
             if not self.is_ctrl_c(error):
                 self.outcomes.collection_failed(error)
             raise
+        finally:
+            self.take_real_job()
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_ignore_collect(self, collection_path: Path) -> bool:

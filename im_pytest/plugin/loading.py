@@ -78,9 +78,11 @@ class WatchedCode(Code):
         scene.main_file = job.cell.file if job.cell else str(self.path)
         self.job = job
         self.watch = watch
+        self.before_loading: Callable[[], None] = lambda: None
 
     def execute(self, module: ModuleType) -> None:
         __tracebackhide__ = True
+        self.before_loading()
         self.scene.module = module
         before = set(sys.modules)
         if self.job.cells:

@@ -38,6 +38,7 @@ class Setup(NamedTuple):
     installs: tuple[int, ...]  # changes when a package is installed
     sandbox: Sandbox | None
     hidden: dict[str, bytes]
+    rehearsal: Job | None
 
 
 class Use(NamedTuple):
@@ -104,6 +105,7 @@ def setup_for(job: Job) -> Setup:
         tuple(installs),
         job.sandbox,
         dict(job.hidden),
+        job._replace(cells=(), done={}, variant=None, test_limit=None) if job.same_tests else None,
     )
 
 

@@ -48,6 +48,7 @@ class Standby:
         self.setup, self.use = channel.receive()
         self.events = Events(self.next_job, self.setup.before_conftest)
         self.events.on_finish = leave
+        self.events.rehearsal = self.setup.rehearsal
         self.forked = 0
 
     def serve(self) -> NoReturn:
@@ -102,7 +103,7 @@ class Standby:
     def next_job(self) -> tuple[Job, Send]:
         if self.use.is_spare and settings_for(self.setup.tests) != self.setup.settings:
             leave()  # they were being edited while pytest read them
-        may_wait = self.may_wait()
+        may_wait = self.setup.rehearsal is not None or self.may_wait()
         # A fork would leave any threads behind.
         if self.use.again and may_wait and self.has_signals and threading.active_count() == 1:
             self.channel.send("ready", True, may_wait)
@@ -117,7 +118,7 @@ class Standby:
         job: Job = self.channel.receive()
         for entry in [entry for entry in sys.path_importer_cache if not is_installed(entry + os.sep)]:
             del sys.path_importer_cache[entry]
-        os.chdir(self.setup.folder)  # it may have been made anew since the standby started
+        os.chdir(job.project.folder)  # it may have been made anew since the standby started
         if job.sandbox:
             importlib.import_module("im_pytest.contain").seal(job.sandbox)
         gc.freeze()

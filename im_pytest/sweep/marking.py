@@ -52,7 +52,13 @@ class Marker:
         code = self.project.code
         if not code.is_file():
             return not_started(self.project.name, missing_code(code))
-        report = self._run(code.read_bytes(), earlier_solutions(self.project))
+        files = code.read_bytes(), earlier_solutions(self.project)
+        report = self._run(*files)
+        if report.ok:
+            # Collecting once saves a third of the time, unless the tests open or make files as they load.
+            self.template = self.template._replace(same_tests=True)
+            if any(self._run(*files).tests != report.tests for _ in range(2)):
+                self.template = self.template._replace(same_tests=False)
         report.file = shown(code)
         return report
 

@@ -173,3 +173,20 @@ def test_the_demo_class(project):
     rows = json.loads(Path("sweep-report/results.json").read_text(encoding="utf-8"))["handins"]
     assert [row["state"] for row in rows] == [*["checked"] * 5, "cannot_run", "missing"]
     assert [row["points"] == row["max_points"] for row in rows] == [True, *[False] * 6]
+
+
+@pytest.mark.parametrize(
+    "top",
+    [
+        "SAMPLE = open('sample.txt')\ndef given(): return SAMPLE.read()",
+        "open('made.txt', 'w').write('T')\ndef given(): return open('made.txt').read()",
+        "LEFT = ['T']\ndef given(): return LEFT.pop()",
+        "import dna\ndef given(): return dna.complement('A')",
+    ],
+    ids=["open file", "made file", "used up", "plain import"],
+)
+def test_what_the_tests_set_up_is_fresh_for_each_hand_in(course, top):
+    course.write("sample.txt", "T")
+    course.write("test_dna.py", top + "\ndef test_it(module): assert module.transcribe(given()) == 'U'")
+    hand_in(course, a=RIGHT, b=WRONG, c=RIGHT)
+    assert [row["points"] for row in sweep(course, "--jobs", "1").values()] == [1, 0, 1]
