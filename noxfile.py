@@ -6,7 +6,7 @@ from pathlib import Path
 import nox
 
 nox.options.default_venv_backend = "uv|virtualenv"
-nox.options.sessions = ["lint", "types", "imports", "tests", "wheel"]
+nox.options.sessions = ["lint", "types", "imports", "tests", "install"]
 
 HERE = Path(__file__).parent
 
@@ -55,11 +55,40 @@ def pyodide(session: nox.Session) -> None:
 
 
 @nox.session
-def wheel(session: nox.Session) -> None:
-    """Build a wheel, and do the main job with it outside the checkout."""
-    session.install("build")
+@nox.parametrize("source", ["wheel", "sdist", "git"])
+def install(session: nox.Session, source: str) -> None:
+    """Install as a user would, and do the main jobs outside the checkout."""
     with tempfile.TemporaryDirectory() as scratch:
-        session.run("python", "-m", "build", "--outdir", scratch, ".", silent=True)
-        session.install(str(next(Path(scratch).glob("*.whl"))))
+        if source == "git":  # of the last commit
+            session.install(f"git+{HERE.as_uri()}")
+        else:
+            session.install("build")
+            session.run("python", "-m", "build", "--outdir", scratch, ".", silent=True)
+            session.install(str(next(Path(scratch).glob("*.whl" if source == "wheel" else "*.tar.gz"))))
         with session.chdir(scratch):
-            session.run("pytest-check", "--sweep", str(HERE / "course_projects"))
+            hosts = (
+                "from importlib.util import find_spec as has; assert not (has('IPython') or has('marimo'))"
+            )
+            session.run("python", "-c", hosts)
+            session.run("pytest-check", "--new", "vowels")
+            session.run("pytest-check", "--sweep", "vowels", "--strength")
+            project, hand_ins = HERE / "course_projects/orfproject", HERE / "examples/demo_class"
+            session.run("pytest-check", "--sweep", str(project), "--handins", str(hand_ins))
+
+
+@nox.session
+def evals(session: nox.Session) -> None:
+    """Test the helpers for Inspect AI against the real thing."""
+    session.install("-e", ".[inspect,huggingface]")
+    session.run("pytest", "tests/evals", *session.posargs)
+
+
+@nox.session
+def bench(session: nox.Session) -> None:
+    """Time every feature beside the peer, im-pytest 0.1.36 from PyPI. Arguments pick cases by name."""
+    with tempfile.TemporaryDirectory() as scratch:
+        for side, package in (("ours", str(HERE)), ("peer", "im-pytest==0.1.36")):
+            session.run("python", "-m", "venv", f"{scratch}/{side}")
+            others = ("ipython", "marimo", "matplotlib", "pandas", "psutil")
+            session.run(f"{scratch}/{side}/bin/pip", "install", "-q", package, *others, external=True)
+        session.run("python", "benchmarks/run.py", f"{scratch}/ours", f"{scratch}/peer", *session.posargs)

@@ -22,12 +22,10 @@ class Side:
         command = [self.venv / ("Scripts" if os.name == "nt" else "bin") / program, *args]
         done = subprocess.run(command, cwd=folder, env=ENVIRONMENT, capture_output=True, text=True)
         if done.returncode not in exits:  # the time of a run that went wrong means nothing
-            raise RuntimeError(f"{command} gave {done.returncode}:\n{done.stdout[-2000:]}{done.stderr[-2000:]}")
+            raise RuntimeError(
+                f"{command} gave {done.returncode}:\n{done.stdout[-2000:]}{done.stderr[-2000:]}"
+            )
         return done.stdout
-
-    def script(self, folder: Path, source: str, *args: str) -> float:
-        """Run a script that prints a number last."""
-        return float(self.run(folder, "python", "-c", dedent(source), *args).split()[-1])
 
 
 def seconds(action: Callable[[], object], times: int = 1) -> float:

@@ -14,15 +14,12 @@ if TYPE_CHECKING:
     from im_pytest.run.pool import Pool
 
 
-CONTAINED = ("--handins",)
-
-
 def main() -> NoReturn:
     sys.stdout = sys.stdout or open(os.devnull, "w")  # noqa: SIM115  # started with it closed
     # First of all, so that pytest is imported on another processor while this one reads the arguments.
     one_check = not any(arg.startswith("--sweep") for arg in sys.argv)
     # Code that is not the user's own must not inherit this process's memory, which holds their secrets.
-    is_contained = any(arg.startswith(CONTAINED) for arg in sys.argv)
+    is_contained = any(arg.startswith("--handins") for arg in sys.argv)
     helper = fork_helper(one_check) if can_fork() and not is_contained else None
     first = helper.fork() if helper and one_check else None
     try:
@@ -43,6 +40,9 @@ def _run(helper: Forked | None, first: Forked | None) -> int:
     pool = Pool(helper, first)
     try:
         options = command_parser().read(sys.argv[1:])
+        if options.new is not None or options.release is not None:
+            write(printable(_author(options)))
+            return 0
         if options.sweep is not None:
             from im_pytest.sweep.command import sweep
 
@@ -53,6 +53,26 @@ def _run(helper: Forked | None, first: Forked | None) -> int:
         return 2
     finally:
         pool.close()
+
+
+def _author(options: Namespace) -> str:
+    from im_pytest.authoring.release import release
+    from im_pytest.authoring.starter import start_project
+    from im_pytest.options import WrongCall
+
+    asked = [
+        name
+        for name in ("new", "release", "sweep", "handins", "target")
+        if getattr(options, name) is not None
+    ]
+    if len(asked) > 1 or (options.out is None) != (options.release is None):
+        raise WrongCall("Write either: pytest-check --new NAME  or: pytest-check --release DIR --out DIR")
+    try:
+        return (
+            start_project(options.new) if options.release is None else release(options.release, options.out)
+        )
+    except OSError as error:
+        raise WrongCall(f"Cannot write the files: {error}") from error
 
 
 def _check(options: Namespace, pool: Pool) -> int:

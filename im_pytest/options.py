@@ -97,6 +97,13 @@ def command_parser() -> Parser:
     add("--handins", metavar="DIR|ZIP", help="mark these hand-ins: a folder, or a course platform's download")
     add("--gradebook", metavar="CSV", help="also fill in a copy of this sheet, exported from the platform")
     add("--gradebook-column", metavar="NAME", help="the column to fill in, where that is not clear")
-    add("--out", metavar="DIR", help="where to write the report (default: sweep-report)")
-    add("--jobs", type=_positive, metavar="N", help="how many to run at once (default: one per processor)")
+    add("--new", metavar="NAME", help="start a project: a brief, a stub, a solution and tests")
+    add("--release", metavar="DIR", help="write the students' copies of the projects in DIR to --out")
+    add("--out", metavar="DIR", help="where to write (for a sweep, the default is sweep-report)")
+    add(
+        "--jobs",
+        type=_positive,
+        metavar="N",
+        help="how many to run at once (default: by the number of processors)",
+    )
     return parser

@@ -7,7 +7,13 @@ from typing import NamedTuple
 
 SOLUTION_SUFFIX = "_solution"
 REPORT_MARK = ".im-pytest-report"
-NOT_COURSE_MARKS = {REPORT_MARK, "pyvenv.cfg", "conda-meta"}  # in a report, or a Python environment
+RELEASE_MARK = ".im-pytest-release"
+NOT_COURSE_MARKS = {
+    REPORT_MARK,
+    RELEASE_MARK,
+    "pyvenv.cfg",
+    "conda-meta",
+}  # the last two: Python environments
 
 _STANDARD_LIBRARY = os.path.dirname(os.__file__) + os.sep
 _THIS_PACKAGE = os.path.dirname(__file__) + os.sep

@@ -28,7 +28,8 @@ def sweep(options: Namespace, pool: Pool) -> int:
     root, out = absolute(options.sweep), absolute(options.out or "sweep-report")
     if not root.is_dir():
         raise WrongCall(f"{options.sweep} is not a folder. Give --sweep the folder that holds the projects.")
-    options.jobs = options.jobs or processors()
+    # One more for a class, to work while this process writes the pages.
+    options.jobs = options.jobs or processors() + (options.handins is not None)
     skip = [] if options.handins is None else [absolute(options.handins)]
     if skip and root.is_relative_to(skip[0]):
         raise WrongCall(

@@ -1,0 +1,1 @@
+"""Commands for writing a course: start a project, and make the students' copies."""
