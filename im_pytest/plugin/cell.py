@@ -10,6 +10,7 @@ import re
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, suppress
+from functools import cached_property
 from pathlib import Path
 from traceback import walk_tb
 from types import CodeType, FunctionType, ModuleType
@@ -59,16 +60,13 @@ class CellCode(WatchedCode):
     def version(self, variant: Variant | None) -> dict[str, Any]:
         """A change goes into the functions' code objects, since the cell's top level must not run again."""
         assert isinstance(self.cell.namespace, bytes)
+        # Private, but otherwise cloudpickle gives every version the very same classes.
+        getattr(sys.modules.get("cloudpickle.cloudpickle"), "_DYNAMIC_CLASS_TRACKER_BY_ID", {}).clear()
         namespace = self._unpack(self.cell.namespace)
         if variant:
             changed = compile(variant.source, variant.file, "exec", dont_inherit=True)
-            for function in [
-                function for value in list(namespace.values()) for function in _functions_in(value)
-            ]:
-                if function.__code__.co_filename == variant.file and (
-                    twin := _twin(function.__code__, changed)
-                ):
-                    function.__code__ = twin
+            for function in _functions_behind(namespace.values(), variant.file):
+                function.__code__ = _twin(function.__code__, changed) or function.__code__
         return namespace
 
     def _as_written(self, name: str) -> str:
@@ -223,6 +221,33 @@ def _functions_in(value: Any) -> Iterator[FunctionType]:
         function = inspect.unwrap(member) if callable(member) and not isinstance(member, type) else None
         if isinstance(function, FunctionType):
             yield function
+
+
+def _functions_behind(values: Iterable[Any], file: str) -> set[FunctionType]:
+    """The file's functions, also those inside classes, properties and decorators."""
+    found: set[FunctionType] = set()
+    waiting, seen = list(values), set()
+    while waiting:
+        value = waiting.pop()
+        if id(value) in seen:
+            continue
+        seen.add(id(value))
+        if isinstance(value, type):
+            waiting += vars(value).values()
+        elif isinstance(value, property):
+            waiting += [value.fget, value.fset]
+        elif isinstance(value, cached_property):
+            waiting.append(value.func)
+        elif isinstance(value, FunctionType):
+            found.add(value)
+            for cell in value.__closure__ or ():
+                with suppress(ValueError):  # not filled yet
+                    waiting.append(cell.cell_contents)
+        if callable(value):
+            waiting.append(getattr(value, "__dict__", {}).get("__wrapped__"))
+        if isinstance(value, classmethod | staticmethod):
+            waiting.append(value.__func__)
+    return {function for function in found if function.__code__.co_filename == file}
 
 
 def _is_test_side(name: str, value: Any, node: FunctionNode) -> bool:

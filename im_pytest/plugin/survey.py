@@ -1,11 +1,13 @@
 """Watches a green run: which lines each test reaches, and which calls it makes."""
 
 import ast
+import dataclasses
 import inspect
+import os
 import sys
+import tempfile
 import time
 from collections.abc import Generator
-from contextlib import suppress
 from types import FrameType
 from typing import Any
 
@@ -15,6 +17,10 @@ from im_pytest.explain.scene import Scene
 from im_pytest.job import Send
 
 _SEEDS_PER_TEST = 30
+_STEPS_PER_SEED = 20
+
+# A name, its arguments as text (None for a property), and the names of the last of them.
+Call = tuple[str, str | None, list[str]]
 
 
 class Survey:
@@ -22,17 +28,23 @@ class Survey:
         self.scene = scene
         self.send = send
         self.lines: set[tuple[str, int]] = set()
-        self.scripts: dict[object, list[tuple[str, str, list[str]]]] = {}  # calls, by the object they are on
-        self.everywhere: set[tuple[str, int]] = set()
+        self.everywhere: set[tuple[str, int]] = set()  # lines that may matter to any test
+        self.seeds: list[list[Call]] = []
+        # By id, with the object itself so that the id is not used again.
+        self.objects: dict[int, tuple[object, list[Call]]] = {}
 
     @pytest.hookimpl(wrapper=True)
     def pytest_collection(self) -> Generator[None, Any, Any]:
         sys.settrace(self.on_call)
-        return (yield)
+        try:
+            return (yield)
+        finally:
+            sys.settrace(None)
+            self.everywhere |= self.lines
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, Any, Any]:
-        self.lines, self.scripts = set(), {}
+        self.lines, self.seeds, self.objects = set(), [], {}
         sys.settrace(self.on_call)
         start = time.monotonic()
         try:
@@ -40,7 +52,7 @@ class Survey:
         finally:
             sys.settrace(None)
             seconds = time.monotonic() - start
-            found = {"lines": list(self.lines), "seeds": list(self.scripts.values()), "seconds": seconds}
+            found = {"lines": list(self.lines), "seeds": self.seeds, "seconds": seconds}
             self.send("found", item.nodeid, found)
             self.send(
                 "found", "", {"test_lines": list(self.scene.test_lines), "everywhere": list(self.everywhere)}
@@ -63,49 +75,76 @@ class Survey:
         )
 
     def on_call(self, frame: FrameType, event: str, _: object) -> Any:
-        if frame.f_code.co_filename not in self.scene.code_files or not self.is_code(frame):
+        # The top level is left out, or defining a one-line function would count as reaching it.
+        if not self.is_code(frame) or not frame.f_code.co_flags & inspect.CO_OPTIMIZED:
             return None
-        if (
-            len(self.scripts) < _SEEDS_PER_TEST
-            and _is_callable_by_name(frame)
-            and frame.f_lineno == frame.f_code.co_firstlineno
-        ):
-            caller = frame.f_back
-            while caller and not (
-                self.is_code(caller) and (_is_callable_by_name(caller) or caller.f_code.co_name == "<module>")
-            ):
-                caller = caller.f_back
-            if caller is None:
-                self.note_call(frame)
+        is_start = frame.f_lineno == frame.f_code.co_firstlineno  # not a generator that goes on
+        has_room = len(self.seeds) < _SEEDS_PER_TEST
+        if is_start and has_room and _is_callable_by_name(frame) and self.is_called_by_test(frame):
+            self.note_call(frame)
         return self.on_line
+
+    def is_called_by_test(self, frame: FrameType) -> bool:
+        caller = frame.f_back
+        while caller:
+            if self.is_code(caller) and (_is_callable_by_name(caller) or caller.f_code.co_name == "<module>"):
+                return False
+            caller = caller.f_back
+        return True
 
     def on_line(self, frame: FrameType, event: str, _: object) -> Any:
         self.lines.add((frame.f_code.co_filename, frame.f_lineno))
         return self.on_line
 
     def note_call(self, frame: FrameType) -> None:
-        names, rest, named, values = inspect.getargvalues(frame)
-        owner, _, name = frame.f_code.co_qualname.rpartition(".")
-        keywords = names[frame.f_code.co_argcount :]
-        given = [values.get(one) for one in names[: frame.f_code.co_argcount]] + list(
-            values[rest] if rest else ()
-        )
-        given += [values.get(one) for one in keywords]
-        key: object = object()
-        if owner and given:
-            thing = given.pop(0)
-            key = id(thing)
+        code = frame.f_code
+        names, star, stars, values = inspect.getargvalues(frame)
+        args = [values.get(name) for name in names[: code.co_argcount]]
+        args += values[star] if star else ()
+        keywords = {name: values.get(name) for name in names[code.co_argcount :]}
+        keywords |= values[stars] if stars else {}
+        first = names[0] if names and "." in code.co_qualname else ""
+        if first == "self":
+            self.note_method(args[0], code.co_name, args[1:], keywords)
+        elif call := _call(code.co_qualname, args[1:] if first == "cls" else args, keywords):
+            self.seeds.append([call])
+
+    def note_method(self, thing: object, name: str, args: list[Any], keywords: dict[str, Any]) -> None:
+        if id(thing) not in self.objects:
             if name == "__init__":
-                self.scripts[object()], name = (
-                    self.scripts.pop(key, []),
-                    type(thing).__name__,
-                )  # an id may be reused
-            elif key not in self.scripts:
-                self.scripts[key] = [(type(thing).__name__, "()", [])]
-        if _is_short_data(given):
-            with suppress(ValueError, SyntaxError):
-                ast.literal_eval(text := repr(tuple(given)))
-                self.scripts.setdefault(key, []).append((name, text, keywords))
+                making = _call(type(thing).__name__, args, keywords)
+            else:
+                making = _call(type(thing).__name__, [], _fields(thing))
+            self.objects[id(thing)] = thing, [making] if making else []
+            if making:
+                self.seeds.append(self.objects[id(thing)][1])
+        _, script = self.objects[id(thing)]
+        if name in ("__init__", "__post_init__") or not 0 < len(script) < _STEPS_PER_SEED:
+            return
+        if isinstance(inspect.getattr_static(type(thing), name, None), property):
+            script.append((name, None, []))
+        elif call := _call(name, args, keywords):
+            script.append(call)
+
+
+def _fields(thing: object) -> dict[str, Any]:
+    """A dataclass is made by code that has no file, so its arguments are read from the object."""
+    if not dataclasses.is_dataclass(thing):
+        return {}
+    names = [field.name for field in dataclasses.fields(thing) if field.init]
+    return {name: getattr(thing, name, None) for name in names}
+
+
+def _call(name: str, args: list[Any], keywords: dict[str, Any]) -> Call | None:
+    """None unless a student could type it."""
+    given = (*args, *keywords.values())
+    if not _is_short_data(given):
+        return None
+    try:
+        ast.literal_eval(repr(given))
+    except (ValueError, SyntaxError):  # inf or nan
+        return None
+    return name, repr(given), list(keywords)
 
 
 def _is_callable_by_name(frame: FrameType) -> bool:
@@ -114,6 +153,11 @@ def _is_callable_by_name(frame: FrameType) -> bool:
 
 def _is_short_data(value: Any, depth: int = 0) -> bool:
     if type(value) in (list, tuple, set, dict):
-        items = [*value, *value.values()] if type(value) is dict and len(value) <= 30 else value
-        return len(value) <= 30 and depth < 4 and all(_is_short_data(item, depth + 1) for item in items)
-    return len(value) <= 200 if type(value) is str else type(value) in (int, float, bool, type(None))
+        if len(value) > 30 or depth >= 4:
+            return False
+        items = [*value, *value.values()] if type(value) is dict else value
+        return all(_is_short_data(item, depth + 1) for item in items)
+    if type(value) is str:
+        is_scratch_path = os.path.isabs(value) and value.startswith((tempfile.gettempdir(), os.getcwd()))
+        return len(value) <= 200 and not is_scratch_path  # it is gone by the time anyone reads it
+    return type(value) in (int, float, bool, type(None))

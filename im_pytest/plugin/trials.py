@@ -12,8 +12,11 @@ class Step(NamedTuple):
     name: str
     args: tuple[Any, ...]
     keywords: tuple[str, ...] = ()  # the names of the last arguments
+    is_property: bool = False
 
     def __str__(self) -> str:
+        if self.is_property:
+            return self.name
         labels = [""] * (len(self.args) - len(self.keywords)) + [f"{name}=" for name in self.keywords]
         arguments = (f"{label}{arg!r}" for label, arg in zip(labels, self.args, strict=True))
         return f"{self.name}({', '.join(arguments)})"
@@ -25,10 +28,16 @@ Trial = tuple[Step, ...]
 def written(trial: Trial) -> str:
     """As it could be typed."""
     first, *rest = trial
-    return (
-        ".".join(map(str, trial))
-        if len(rest) < 2
-        else "; ".join([f"x = {first}", *(f"x.{step}" for step in rest)])
+    if len(rest) < 2:
+        return ".".join(map(str, trial))
+    return "; ".join([f"x = {first}", *(f"x.{step}" for step in rest)])
+
+
+def from_seed(seed: Sequence[Any]) -> Trial:
+    """From the calls as the survey noted them."""
+    return tuple(
+        Step(name, ast.literal_eval(args or "()"), tuple(keywords), is_property=args is None)
+        for name, args, keywords in seed
     )
 
 
@@ -66,21 +75,23 @@ def _in_turn(sources: list[Iterator[Trial]]) -> Iterator[Trial]:
 
 
 def _varied(trial: Trial, constants: list[Any], steps: list[Step]) -> Iterator[Trial]:
+    def with_step(at: int, step: Step) -> Trial:
+        return (*trial[:at], step, *trial[at + 1 :])
+
     def each_argument(at: int, index: int) -> Iterator[Trial]:
         step = trial[at]
+        if index == len(step.args) - 1:  # the survey sees a default as if the test had passed it
+            yield with_step(at, step._replace(args=step.args[:-1], keywords=step.keywords[:-1]))
         others = [arg for arg in step.args if type(arg) is type(step.args[index])]  # two equal arguments
         for value in chain(_near(step.args[index], constants), others):
-            yield (
-                *trial[:at],
-                step._replace(args=(*step.args[:index], value, *step.args[index + 1 :])),
-                *trial[at + 1 :],
-            )
+            yield with_step(at, step._replace(args=(*step.args[:index], value, *step.args[index + 1 :])))
 
     def sequences() -> Iterator[Trial]:
         for at in range(1, len(trial)):
-            yield (*trial[:at], *trial[at + 1 :])
-            yield (*trial[: at + 1], *trial[at:])
-        yield from ((*trial, step) for step in steps if len(trial) > 1)
+            yield (*trial[:at], *trial[at + 1 :])  # one call fewer
+            yield (*trial[: at + 1], *trial[at:])  # one call twice
+        if len(trial) > 1:
+            yield from ((*trial, step) for step in steps)
 
     places = [(at, index) for at, step in enumerate(trial) for index in range(len(step.args))]
     return _in_turn([*(each_argument(*place) for place in places), sequences()])
@@ -96,31 +107,15 @@ def _near(value: Any, constants: list[Any]) -> Iterator[Any]:
             yield from (kind(number), kind(number + 1), kind(number - 1))
         yield from (-value, value * 2, *([value + 0.5, value / 3] if kind is float else []))
     elif kind is str:
-        yield from (
-            value.lower(),
-            value.upper(),
-            "",
-            value[:-1],
-            value[1:],
-            value[:1],
-            value + value[:1],
-            value * 2,
-            value[::-1],
-        )
+        yield from (value.lower(), value.upper(), "", value[:-1], value[1:], value[:1])
+        yield from (value + value[:1], value * 2, value[::-1])
         yield from (f" {value} ", value + "\n")
         yield from ((value * size)[:size] for size in _sizes(constants))
         for word in (one for one in constants if type(one) is str):
             yield from (word, value + word, word + value, value[: -len(word)] + word)
     elif kind in (list, tuple):
-        yield from (
-            value[:0],
-            value[:1],
-            value[1:],
-            value[:-1],
-            value[::-1],
-            value + value[:1],
-            value + value[-1:],
-        )
+        yield from (value[:0], value[:1], value[1:], value[:-1], value[::-1])
+        yield from (value + value[:1], value + value[-1:])
         yield from ((value * size)[:size] for size in _sizes(constants))
         for index in range(min(len(value), 3)):
             yield from (
@@ -136,9 +131,8 @@ def _near(value: Any, constants: list[Any]) -> Iterator[Any]:
 
 
 def _sizes(constants: list[Any]) -> list[int]:
-    return [size + step for size in constants if type(size) is int and 0 < size < 40 for step in (0, 1, -1)][
-        :18
-    ]
+    sizes = [size for size in constants if type(size) is int and 0 < size < 40]
+    return [size + step for size in sizes[:6] for step in (0, 1, -1)]
 
 
 def guesses(name: str, parameters: int) -> list[Trial]:

@@ -2,52 +2,42 @@
 
 import ast
 
-from im_pytest.strength.changes import Function
+from im_pytest.strength.changes import Function, parsed
 
 
-def unreached(definition: ast.stmt, reached: set[int]) -> list[str]:
-    if isinstance(definition, Function):
-        functions = [(definition.name, definition)]
-    else:
-        members = definition.body if isinstance(definition, ast.ClassDef) else []
-        functions = [
-            (f"{getattr(definition, 'name', '')}.{one.name}", one)
-            for one in members
-            if isinstance(one, Function)
-        ]
-    remarks = []
-    for name, function in functions:
-        statements = [node for part in function.body for node in ast.walk(part) if _does_something(node)]
-        missed = sorted(
-            {
-                node.lineno
-                for node in statements
-                if isinstance(node, ast.stmt)
-                and reached.isdisjoint(range(node.lineno, (node.end_lineno or 0) + 1))
-            }
-        )
-        if statements and len(missed) == len({getattr(node, "lineno", 0) for node in statements}):
-            remarks.append(f"No test reaches {name}.")
-        elif missed:
-            remarks.append(
-                f"No test reaches line{'s' * (len(missed) > 1)} {', '.join(map(str, missed[:12]))} of {name}."
-            )
-    return remarks
+def unreached(definition: ast.stmt, reached: set[int], prefix: str = "") -> list[str]:
+    if isinstance(definition, ast.ClassDef):
+        prefix = f"{prefix}{definition.name}."
+        return [remark for member in definition.body for remark in unreached(member, reached, prefix)]
+    if not isinstance(definition, Function):
+        return []
+    name = prefix + definition.name
+    nodes = [node for part in definition.body for node in ast.walk(part) if isinstance(node, ast.stmt)]
+    statements = list(filter(_does_something, nodes))
+    missed = [node for node in statements if reached.isdisjoint(lines_of(node))]
+    if not missed:
+        return []
+    if missed == statements:
+        return [f"No test reaches {name}."]
+    lines = sorted({node.lineno for node in missed})
+    listed = ", ".join(map(str, lines[:12])) + (" and more" if len(lines) > 12 else "")
+    return [f"No test reaches {'lines' if len(lines) > 1 else 'line'} {listed} of {name}."]
 
 
-def _does_something(node: ast.AST) -> bool:
+def lines_of(node: ast.stmt) -> range:
+    return range(node.lineno, (node.end_lineno or node.lineno) + 1)
+
+
+def _does_something(node: ast.stmt) -> bool:
     is_text = isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
-    return (
-        isinstance(node, ast.stmt)
-        and not is_text
-        and not isinstance(node, ast.Global | ast.Nonlocal | ast.Pass)
-    )
+    is_declaration = isinstance(node, ast.AnnAssign) and node.value is None
+    return not (is_text or is_declaration or isinstance(node, ast.Global | ast.Nonlocal | ast.Pass))
 
 
 def constant_asserts(label: str, source: str) -> list[str]:
     return [
         f"Line {node.lineno} of {label} asserts only constants, so it says nothing about the code."
-        for node in ast.walk(ast.parse(source))
+        for node in ast.walk(parsed(source) or ast.Pass())
         if isinstance(node, ast.Assert)
         and not (isinstance(node.test, ast.Constant) and not node.test.value)  # assert False marks a dead end
         and not any(isinstance(part, ast.Name) for part in ast.walk(node.test))

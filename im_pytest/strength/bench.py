@@ -1,0 +1,144 @@
+"""Runs a project's tests in a scratch folder, on the code as it is or on a changed version."""
+
+import ast
+from collections.abc import Iterator
+from importlib.util import decode_source
+from typing import Any, NamedTuple
+
+from im_pytest.job import Job, Variant
+from im_pytest.report import Gap, Report, Status
+from im_pytest.run.layout import earlier_solutions
+from im_pytest.run.pool import Pool
+from im_pytest.run.scratch import Scratches
+from im_pytest.run.supervisor import Watcher, run
+from im_pytest.strength.changes import Change, Function, parsed
+from im_pytest.strength.remarks import lines_of
+
+SHORTEST_LIMIT = 0.1  # for one test on changed code; otherwise a few times what it took before
+
+Places = set[tuple[str, int]]  # file and line
+
+
+class Definition(NamedTuple):
+    """A function, class or constant that may be changed."""
+
+    file: str  # a cell's, or empty for the code file
+    source: str  # of the whole file
+    node: ast.stmt
+
+    @property
+    def places(self) -> Places:
+        return {(self.file, line) for line in lines_of(self.node)}
+
+
+def passed_in(report: Report) -> set[str]:
+    return {test.id for test in report.tests if test.status is Status.PASSED}
+
+
+class Bench:
+    """Call `survey` first: the rest goes by what it saw."""
+
+    def __init__(self, job: Job, scratches: Scratches, pool: Pool) -> None:
+        self.job = job._replace(nice=True, raw=False, failfast=False, flags=job.gate_flags)
+        self.scratches = scratches
+        self.pool = pool
+        self.code = b"" if job.cell else job.project.code.read_bytes()
+        self.extras = earlier_solutions(job.project)
+
+    def _run(self, job: Job, watcher: Watcher | None = None) -> tuple[Report, dict[str, Any]]:
+        found: dict[str, Any] = {}
+        with self.scratches.borrow() as scratch:
+            report = run(scratch.job(job, self.code, self.extras), self.pool, watcher, found)
+            self.code_file = str(scratch.project.code)
+        if report.interrupted:
+            raise KeyboardInterrupt
+        return report, found
+
+    def survey(self, watcher: Watcher) -> Report:
+        limit = 20 * self.job.test_seconds  # being watched slows the code down
+        report, found = self._run(self.job._replace(survey=True, test_limit=limit), watcher)
+        about = found.pop("", {"test_lines": [], "everywhere": []})
+        self.seeds = {test: seen["seeds"] for test, seen in found.items()}
+        self.reached = {test: self._places(seen["lines"]) for test, seen in found.items()}
+        self.everywhere = self._places(about["everywhere"])
+        self.test_lines = self._places(about["test_lines"])
+        self.limit = SHORTEST_LIMIT + 3 * max((seen["seconds"] for seen in found.values()), default=0)
+        return report
+
+    def _places(self, lines: list[list[Any]]) -> Places:
+        return {("" if file == self.code_file else file, line) for file, line in lines}
+
+    def definitions(self) -> list[Definition]:
+        # Where a name is defined twice, only the last definition is ever run.
+        by_name = {getattr(one.node, "name", one.node): one for one in self._all_definitions()}
+        return list(by_name.values())
+
+    def _all_definitions(self) -> Iterator[Definition]:
+        cell = self.job.cell
+        if not cell:
+            source = decode_source(self.code)
+            for node in getattr(parsed(source), "body", []):
+                if isinstance(node, Function | ast.ClassDef | ast.Assign | ast.AnnAssign):
+                    yield Definition("", source, node)
+            return
+        for file in sorted(cell.sources, key=lambda file: file == cell.file):
+            source = cell.sources[file][1]
+            for node in _outermost(parsed(source) or ast.Pass()):
+                definition = Definition(file, source, node)
+                if node.name in cell.names and self.test_lines.isdisjoint(definition.places):
+                    yield definition
+
+    def tests_reaching(self, definition: Definition) -> set[str]:
+        places = definition.places
+        if not isinstance(definition.node, Function | ast.ClassDef) or places & self.everywhere:
+            return set(self.reached)
+        return {test for test, reached in self.reached.items() if reached & places}
+
+    def quick_tests(self, definition: Definition) -> set[str]:
+        """The tests to try first: those that reach it, unless they need the others to have run."""
+        tests = self.tests_reaching(definition)
+        if tests and len(tests) < len(self.reached):
+            report, _ = self.try_out(None, tests, failfast=True)
+            if _has_failures(report):
+                return set(self.reached)
+        return tests
+
+    def try_out(
+        self, variant: Variant | None, tests: set[str], failfast: bool
+    ) -> tuple[Report, dict[str, Any]]:
+        others: dict[str, list[dict[str, Any]]] = {test: [] for test in self.reached if test not in tests}
+        return self._run(
+            self.job._replace(variant=variant, failfast=failfast, done=others, test_limit=self.limit)
+        )
+
+    def judge(self, change: Change, definition: Definition, quick: set[str]) -> Gap | None:
+        """None if a test notices the change."""
+        variant = Variant(change.file, definition.source, change.source, change.function)
+        if quick and len(quick) < len(self.reached):
+            report, _ = self.try_out(variant, quick, failfast=True)
+            if _has_failures(report):
+                return None
+        seeds = [seed for test in sorted(self.tests_reaching(definition)) for seed in self.seeds[test]]
+        own = [seed for seed in seeds if seed[0][0].partition(".")[0] == change.function]
+        # All tests run before a gap is claimed: one may get a cached result and not reach the code.
+        _, found = self.try_out(
+            variant._replace(seeds=own or seeds, probe=True), set(self.reached), failfast=True
+        )
+        if "unnoticed" not in found:
+            return None
+        proof = found["unnoticed"] or ()
+        return Gap(change.function or "constants", change.line, change.before, change.after, *proof)
+
+
+def _has_failures(report: Report) -> bool:
+    failures = (Status.FAILED, Status.ERROR, Status.TIMEOUT)
+    return report.problem is not None or any(test.status in failures for test in report.tests)
+
+
+def _outermost(tree: ast.AST) -> Iterator[Function | ast.ClassDef]:
+    """A cell's functions and classes, which may stand inside a `with` block."""
+    for node in ast.iter_child_nodes(tree):
+        if isinstance(node, Function | ast.ClassDef):
+            yield node
+        else:
+            yield from _outermost(node)

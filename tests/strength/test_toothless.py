@@ -1,0 +1,91 @@
+from textwrap import dedent, indent
+
+import pytest
+
+from im_pytest.plugin.toothless import faults_in
+
+HELPERS = """
+def same(one, other):
+    return one == other
+
+def agree(one, other):
+    assert one == other
+
+def is_long(length):
+    return length > 10
+"""
+TOOTHLESS = [
+    "module.f(1) == 2",
+    "module.f(1) == 2, 'message'",
+    "assert module.f(2) == 4\nmodule.f(1) == 3",
+    "all(module.f(n) == n for n in (1, 2))",
+    "for n in (1, 2):\n    module.f(n) in (1, 2)",
+    "with open(__file__):\n    module.f(1) == 3",
+    "print(module.f(1) == 2)",
+    "print(f'right: {module.f(1) == 2}')",
+    "if module.f(1) == 2:\n    print('passed')\nelse:\n    print('failed')",
+    "return module.f(1) == 2",
+    "right = module.f(1) == 2\nprint(right)",
+    "same(module.f(1), 2)",
+    "assert (module.f(1) == 3, 'message')",
+    "assert (module.f(n) == 0 for n in (1, 2))",
+    "assert module.f(1) == 3 or 4",
+    "try:\n    assert module.f(1) == 3\nexcept AssertionError:\n    print('failed')",
+]
+HONEST = [
+    "module.f(1)",
+    "print(module.f(1))",
+    "is_long(3)",
+    "with pytest.raises(TypeError):\n    module.f(1) < 'a'",
+    "expectation = pytest.raises(TypeError)\nwith expectation:\n    module.f(1) < 'a'",
+    "try:\n    module.f(1) < 'a'\nexcept TypeError:\n    return\npytest.fail()",
+    "module.f(1) == 2 or pytest.fail()",
+    "print(module.f(1) == 2)\nagree(module.f(1), 2)",
+    "is_big = module.f(1) > 9\nprint(is_big)\nassert module.f(1) == 2",
+    "right = module.f(1) == 2\nreturn agree(right, True)",
+    "if module.f(1) != 2:\n    raise ValueError",
+    "if pytest.__name__ == 'other':\n    return\nmodule.f(1)",
+    "def is_even(n):\n    return n % 2 == 0\nassert is_even(module.f(1))",
+    "assert (*[module.f(1)],)",
+    "assert (module.f(1), 1) == (2, 1)",
+    "try:\n    assert module.f(1) == 3\nexcept AssertionError:\n    pass\nassert module.f(1) == 2",
+]
+
+
+def as_test(body, name="test_f"):
+    return f"def {name}(module):\n{indent(body, '    ')}\n"
+
+
+@pytest.mark.parametrize("body", TOOTHLESS)
+def test_a_test_that_cannot_fail_is_found(body):
+    assert list(faults_in((as_test(body) + HELPERS).encode())) == [1]
+
+
+@pytest.mark.parametrize("body", HONEST)
+def test_an_honest_test_is_left_alone(body):
+    assert faults_in((as_test(body) + HELPERS).encode()) == {}
+
+
+@pytest.mark.parametrize(
+    ("source", "lines"),
+    [
+        ("def test_a(): pass\ndef test_a(): pass", [2]),
+        ("class TestA:\n  def test_a(self): pass\n  def test_a(self): pass", [3]),
+        ("class TestA:\n  def test_a(self): pass\nclass TestA:\n  def test_b(self): pass", [3]),
+        ("class TestA:\n  def test_a(self): pass\nclass TestB:\n  def test_a(self): pass", []),
+        ("if x:\n  def test_a(): pass\nelse:\n  def test_a(): pass", []),
+        ("def test_a(): pass\ntest_first = test_a\ndef test_a(): pass", []),
+    ],
+)
+def test_namesakes(source, lines):
+    assert [fault.line for fault in faults_in(dedent(source).encode()).values()] == lines
+
+
+def test_a_check_and_raw_pytest_agree(project):
+    tests = [as_test(body, f"test_toothless_{number}") for number, body in enumerate(TOOTHLESS)]
+    tests += [as_test(body, f"test_honest_{number}") for number, body in enumerate(HONEST)]
+    project.dna("def f(n):\n    return 2 * n\n", "import pytest\n" + HELPERS + "\n".join(tests))
+    for test in project.check().tests:
+        assert (test.status == "passed") == ("honest" in test.name), test.name
+        assert "honest" in test.name or test.failure.blame == "tests"
+    assert f"{len(TOOTHLESS)} failed, {len(HONEST)} passed" in project.pytest().output
