@@ -52,7 +52,7 @@ class Case:
         return self._contents().input
 
     def check(self, output: object) -> bool:
-        """Fail the test unless this is the expected output. Returns True, so `assert` in front is harmless."""
+        """Fail the test unless this is the expected output. Returns True, so that an `assert` holds."""
         __tracebackhide__ = True
         self.attempt.is_checked = True
         try:

@@ -47,7 +47,9 @@ def cases(
         folder = _folder_of(test)
         names = _matches(os.fspath(pattern), folder, expected)
         found = [Case(CaseFiles(folder, name, expected), normalise) for name in names]
-        return pytest.mark.cases(pytest.mark.parametrize("case", found, ids=_ids(names))(test))
+        pytest.mark.parametrize("case", found, ids=_ids(names))(test)
+        pytest.mark.cases(test)
+        return test
 
     return decorate
 

@@ -7,6 +7,7 @@ import pytest
 
 from im_pytest.golden.case import Attempt, Mode, case_of
 from im_pytest.golden.files import fault
+from im_pytest.notices import Notice, notify
 
 
 @contextmanager
@@ -16,7 +17,7 @@ def running(item: pytest.Item) -> Iterator[None]:
     if case is None:  # another suite's marker of the same name
         yield
         return
-    mode = _mode(item.config)
+    mode = _mode(item)
     # Output that is known to be wrong must not become the expectation.
     attempt = case.attempt = Attempt(Mode.COMPARE if mode and _is_xfail(item) else mode)
     try:
@@ -36,10 +37,15 @@ def running(item: pytest.Item) -> Iterator[None]:
         Writer.of(item.config).propose(item, case.files, attempt)
 
 
-def _mode(config: pytest.Config) -> Mode:
-    if config.getoption("--im-rewrite-cases"):
-        return Mode.REWRITE
-    return Mode.ACCEPT if config.getoption("--im-accept-cases") else Mode.COMPARE
+def _mode(item: pytest.Item) -> Mode:
+    """A flag counts only where it was typed. From the settings it would let every hand-in pass a sweep."""
+    typed = item.config.invocation_params.args
+    for mode, flag in ((Mode.REWRITE, "rewrite-cases"), (Mode.ACCEPT, "accept-cases")):
+        if item.config.getoption(f"--im-{flag}"):
+            if f"--{flag}" in typed or f"--im-{flag}" in typed:
+                return mode
+            notify(item, Notice("case", f"ignored --{flag} in addopts: it works only on the command line."))
+    return Mode.COMPARE
 
 
 def _is_xfail(item: pytest.Item) -> bool:
