@@ -83,9 +83,16 @@ class Bench:
             return
         for file in sorted(cell.sources, key=lambda file: file == cell.file):
             source = cell.sources[file][1]
-            for node in _outermost(parsed(source) or ast.Pass()):
+            tree = parsed(source) or ast.Pass()
+            decorators, builders = _used_by_the_cell(tree)
+            for node in _outermost(tree):
                 definition = Definition(file, source, node)
-                if node.name in cell.names and self.test_lines.isdisjoint(definition.places):
+                is_code = node.name in cell.names and self.test_lines.isdisjoint(definition.places)
+                # The cell is not run again, so the tests would never meet a change in these.
+                is_spent = node.name in decorators or (
+                    node.name in builders and not self.tests_reaching(definition)
+                )
+                if is_code and not is_spent:
                     yield definition
 
     def tests_reaching(self, definition: Definition) -> set[str]:
@@ -142,3 +149,14 @@ def _outermost(tree: ast.AST) -> Iterator[Function | ast.ClassDef]:
             yield node
         else:
             yield from _outermost(node)
+
+
+def _used_by_the_cell(tree: ast.AST) -> tuple[set[str], set[str]]:
+    """The names of its decorators, and of the functions that work out its constants."""
+
+    def names(parts: list[ast.expr]) -> set[str]:
+        return {node.id for part in parts for node in ast.walk(part) if isinstance(node, ast.Name)}
+
+    decorators = [part for node in ast.walk(tree) for part in getattr(node, "decorator_list", [])]
+    values = [node.value for node in ast.iter_child_nodes(tree) if isinstance(node, ast.Assign)]
+    return names(decorators), names(values)

@@ -142,7 +142,8 @@ def test_a_class_in_a_cell_with_its_own_tests(project):
     cell = (
         "class Read:\n    def __init__(self, size):\n        self.size = size\n"
         "    @property\n    def is_long(self):\n        return self.size > 10\n"
-        "def test_read():\n    assert Read(50).is_long and not Read(2).is_long\n"
+        "def build():\n    return 40 + 10\nBIG = build()\n"
+        "def test_read():\n    assert Read(BIG).is_long and not Read(2).is_long\n"
     )
     ran = project.python(f"""
         from IPython.core.interactiveshell import InteractiveShell
@@ -151,6 +152,7 @@ def test_a_class_in_a_cell_with_its_own_tests(project):
         shell.run_cell("%%test --strength\\n" + {cell!r})
     """)
     assert "Read(10).is_long" in ran.output
+    assert "build" not in ran.output  # it ran with the cell, and is not run again
 
 
 @pytest.mark.parametrize("name", ["translationproject", "orfproject", "codonbiasproject", "libraryproject"])

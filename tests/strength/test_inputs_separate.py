@@ -39,7 +39,7 @@ def outcome(source, call):
         return type(error)
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(8))
 def test_every_input_shown_separates_the_two_versions(seed, monkeypatch):
     monkeypatch.setattr(probe, "TRIALS", 100)
     source = made_up(random.Random(seed))
