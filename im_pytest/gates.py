@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
 from im_pytest.notices import Notice, notify
@@ -44,22 +45,28 @@ MARKERS = (
 
 def skip_if_marker_present(
     config: pytest.Config,
-    items: list[pytest.Item],
+    items: Iterable[pytest.Item],
     marker: str,
     cli_flag: str,
     env_var: str,
     reason: str | None = None,
+    *,
+    default_enabled: bool = False,
     ini_option: str | None = None,
 ) -> None:
     """Skip the tests with `marker` unless their gate is open. Call it in `pytest_collection_modifyitems`.
 
-    A variable that is set decides. Otherwise the flag opens the gate, and otherwise the setting does.
+    A variable that is set decides. Otherwise the flag opens the gate, and otherwise the setting
+    `ini_option` does, or `default_enabled` for a gate that has no setting.
     """
     if value := os.environ.get(env_var, "").strip():
         is_open = value.lower() in ("1", "true", "yes", "on")
         advice = f"set {env_var}=1 (it is {value!r} now, which overrules {cli_flag})"
     else:
-        is_open = bool(config.getoption(cli_flag, False) or (ini_option and config.getini(ini_option)))
+        is_open = bool(
+            config.getoption(cli_flag, False)
+            or (config.getini(ini_option) if ini_option else default_enabled)
+        )
         advice = f"pass {cli_flag} or set {env_var}=1"
     if not is_open:
         _leave_out(
@@ -67,7 +74,7 @@ def skip_if_marker_present(
         )
 
 
-def _leave_out(items: list[pytest.Item], marker: str, reason: str, advice: str) -> None:
+def _leave_out(items: Iterable[pytest.Item], marker: str, reason: str, advice: str) -> None:
     import pytest
 
     for item in items:
@@ -102,7 +109,8 @@ def apply_gates(config: pytest.Config, items: list[pytest.Item]) -> None:
     for item in (item for item in items if item.get_closest_marker("huggingface")):
         if not config.pluginmanager.has_plugin("rerunfailures"):
             notify(item, Notice("huggingface test", "run without retries, which need pytest-rerunfailures."))
-        elif not item.get_closest_marker("flaky"):
+        elif not item.get_closest_marker("flaky") and not config.getoption("usepdb", False):
+            # pytest-rerunfailures ends the run if it meets this marker under --pdb.
             item.add_marker(pytest.mark.flaky(reruns=RETRIES, reruns_delay=RETRY_SECONDS))
 
 

@@ -1,1 +1,1 @@
-"""Helpers for testing Inspect AI evaluations. They need the inspect extra."""
+"""Helpers for testing Inspect AI evaluations. All but `huggingface` need the inspect extra."""
