@@ -29,6 +29,7 @@ def test_extract_answer_with_a_colon(module):
 @pytest.mark.parametrize("reply", ["", "I would say 6.", "I was told to write ANSWER: and a number."])
 def test_extract_answer_none(module, reply):
     assert module.extract_answer(reply) is None
+    assert module.extract_answer(reply + "\nANSWER: 6") == "6"
 
 
 @requires.is_correct
