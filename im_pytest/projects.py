@@ -1,6 +1,7 @@
 """From a name or a path to a project's code file and test files."""
 
 import os
+import sys
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -16,6 +17,7 @@ NOT_COURSE_MARKS = {
 }  # the last two: Python environments
 
 _STANDARD_LIBRARY = os.path.dirname(os.__file__) + os.sep
+_STANDARD_EXTENSIONS = os.path.join(sys.base_exec_prefix, "DLLs", "")  # apart from the rest, on Windows
 _THIS_PACKAGE = os.path.dirname(__file__) + os.sep
 
 
@@ -38,7 +40,7 @@ class Project(NamedTuple):
 def is_installed(path: str) -> bool:
     """Whether a file belongs to Python or a library, and so is nobody's work in progress."""
     return (
-        path.startswith((_STANDARD_LIBRARY, _THIS_PACKAGE, "<frozen "))
+        path.startswith((_STANDARD_LIBRARY, _STANDARD_EXTENSIONS, _THIS_PACKAGE, "<frozen "))
         or f"{os.sep}site-packages" in path
         or f"{os.sep}dist-packages" in path
     )
