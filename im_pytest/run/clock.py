@@ -2,6 +2,7 @@
 
 import sys
 import time
+from collections.abc import Callable
 from typing import Literal
 
 import psutil
@@ -9,6 +10,9 @@ import psutil
 from im_pytest.job import MEMORY_BYTES, TICK_SECONDS
 
 Reason = Literal["time", "memory", "died"]
+
+TELLS_SLEEP = sys.platform not in ("win32", "darwin")  # those two call a sleeping process running
+FULL_PERCENT = 90
 
 
 class Clock:
@@ -23,28 +27,35 @@ class Clock:
     def tick(self, fresh: bool) -> tuple[float, Reason | None]:
         """The seconds to count since the last tick (none if `fresh`), and what is wrong with the process."""
         try:
-            self.process = self.process or psutil.Process(self.pid)
+            if self.process is None:
+                self.process = psutil.Process(self.pid)
+                self.read_cpu = _cpu_timer(self.process)
             with self.process.oneshot():
-                status, times, memory = (
-                    self.process.status(),
-                    self.process.cpu_times(),
-                    self.process.memory_info(),
-                )
+                # On Windows the status says nothing, and costs a list of all processes.
+                status = psutil.STATUS_RUNNING if sys.platform == "win32" else self.process.status()
+                cpu, memory = self.read_cpu(), self.process.memory_info()
         except psutil.Error:
             return 0, "died"
         if status == psutil.STATUS_ZOMBIE:
             return 0, "died"
-        cpu, now = times.user + times.system, time.monotonic()
+        now = time.monotonic()
         used, passed = cpu - self.cpu, now - self.wall
         self.cpu, self.wall = cpu, now
-        reason: Reason | None = "memory" if memory.rss > MEMORY_BYTES else None
-        if fresh:
-            return 0, reason
-        if sys.platform == "win32":
-            # Windows calls every process running, so on a full machine a sleep looks like waiting for a turn.
-            return max(
-                min(used, passed), min(passed, 2 * TICK_SECONDS) * (0.1 if psutil.cpu_percent() > 95 else 1)
-            ), reason
-        if status == psutil.STATUS_RUNNING:
-            return min(used, passed + 0.02), reason  # CPU time comes in steps of 0.01 s
-        return min(passed, 2 * TICK_SECONDS), reason  # after a long gap, it is the machine that slept
+        working = min(used, passed + 0.02)  # CPU time comes in steps of up to 0.016 s
+        waiting = min(passed, 2 * TICK_SECONDS)  # after a long gap, it is the machine that slept
+        if TELLS_SLEEP:
+            seconds = working if status == psutil.STATUS_RUNNING else waiting
+        else:
+            # With a processor free it is not waiting for a turn. With none it may be, so little is counted.
+            seconds = max(working, waiting / 10 if psutil.cpu_percent() > FULL_PERCENT else waiting)
+        return 0 if fresh else seconds, "memory" if memory.rss > MEMORY_BYTES else None
+
+
+def _cpu_timer(process: psutil.Process) -> Callable[[], float]:
+    if sys.platform == "win32":
+        from im_pytest.run.windows import thread_timer
+
+        # The main thread's, which has done the most. Wine, where this is tested, cannot time a whole process.
+        threads = sorted(process.threads(), key=lambda thread: thread.user_time)
+        return thread_timer(threads[-1].id if threads else 0)
+    return lambda: sum(process.cpu_times()[:2])

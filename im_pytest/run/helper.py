@@ -67,6 +67,8 @@ def silence() -> None:
 
 def serve_forks(descriptor: int, last_words: list[int], before_each: Callable[[], object]) -> Channel:
     """Fork whenever the supervisor sends a socket for the child. Returns only in a child."""
+    if sys.platform == "win32":
+        raise NotImplementedError
     children: set[int] = set()
 
     def end_all(*_: object) -> NoReturn:
@@ -95,6 +97,8 @@ def serve_forks(descriptor: int, last_words: list[int], before_each: Callable[[]
 
 
 def serve(descriptor: int | None = None, for_one_check: bool = False) -> NoReturn:
+    if sys.platform == "win32":
+        raise NotImplementedError
     descriptor = os.dup(0) if descriptor is None else descriptor
     silence()
     requests = 0

@@ -93,7 +93,12 @@ class Pool:
     def warm_up(self) -> None:
         """Have pytest imported in the background, for a check that is yet to come."""
         with self._lock:
-            if has_processes() and self._first is None and not self._idle:
+            if has_processes() and not self._idle:
+                self._start_next()
+
+    def _start_next(self) -> None:
+        with self._lock:
+            if self._first is None and not self.closed:
                 self._first = self.new_process()
 
     def new_process(self) -> Process:
@@ -128,9 +133,14 @@ class Pool:
                 standby.close()  # it may have been killed in the meantime
                 worker = standby.take(on_wait)
             try:
+                if setup.sandbox and not can_fork():
+                    # No spare may read a scratch folder while other code runs there. It can import pytest.
+                    self._start_next()
                 yield worker
             finally:
                 worker.kill()
+                if setup.sandbox:
+                    worker.wait_for_files()
         except BaseException:
             standby.close()
             raise

@@ -19,6 +19,7 @@ from typing import Any
 Event = list[Any]
 
 _LONGEST_EVENT = 64 << 20
+_HANDOVER_SECONDS = 10
 
 
 def has_processes() -> bool:
@@ -95,6 +96,9 @@ class Process:
         """End it and its children."""
         raise NotImplementedError
 
+    def wait_for_files(self) -> None:
+        """After a kill: until what it had open can be removed. Only Windows needs that."""
+
 
 class Forked(Process):
     """A process at the other end of a socket. It ends, with its children, when the socket is closed."""
@@ -102,16 +106,30 @@ class Forked(Process):
     def __init__(self, channel: socket.socket) -> None:
         super().__init__()
         self.channel = channel
+        self.far_end: socket.socket | None = None
+        self.born = time.monotonic()
 
     def fork(self) -> Forked:
         """Ask for a copy of it, without waiting."""
         ours, theirs = socket.socketpair()
+        copy = Forked(ours)
         with theirs, suppress(OSError):
             self.channel.settimeout(None)
-            socket.send_fds(self.channel, [b"f"], [theirs.fileno()])
-        return Forked(ours)
+            if sys.platform != "win32":
+                socket.send_fds(self.channel, [b"f"], [theirs.fileno()])
+            if sys.platform == "darwin":  # which can lose a socket that is closed while it is on its way
+                copy.far_end = theirs.dup()
+        return copy
+
+    def _let_go_of_far_end(self) -> None:
+        """While we hold it, the process's death does not show."""
+        if self.far_end:
+            self.far_end.close()
+            self.far_end = None
 
     def _read(self, seconds: float) -> bytes | None:
+        if self.pid or time.monotonic() > self.born + _HANDOVER_SECONDS:
+            self._let_go_of_far_end()
         self.channel.settimeout(seconds)
         try:
             return self.channel.recv(1 << 16)
@@ -125,20 +143,23 @@ class Forked(Process):
         self.channel.sendall(data)
 
     def ask_to_stop(self) -> None:
-        if self.pid:
+        if sys.platform != "win32" and self.pid:
             with suppress(OSError):
                 os.kill(self.pid, signal.SIGUSR1)
 
     def kill(self) -> None:
-        if self.pid:
-            with suppress(OSError):
+        if sys.platform != "win32" and self.pid:
+            with suppress(OSError):  # also macOS's refusal to signal a group of zombies
                 os.killpg(self.pid, signal.SIGKILL)
             self.pid = 0
+        self._let_go_of_far_end()
         self.channel.close()
 
 
 def fork_helper(for_one_check: bool) -> Forked:
     """Make the helper out of this very process. Only for a command that has just started."""
+    if sys.platform == "win32":
+        raise NotImplementedError
     ours, theirs = socket.socketpair()
     if os.fork():
         theirs.close()
