@@ -115,7 +115,7 @@ def _nothing_expected(files: CaseFiles, text: str) -> Failure:
     from im_pytest.golden.diffs import opening
 
     return Failure(
-        f"{files.name} has no expected output yet. The output is{':' if text else ' empty.'}",
+        f"{files.name} has no expected output yet. The output is {'shown below' if text else 'empty'}.",
         Blame.TESTS,
         detail=opening(text),
         notes=[f"If that is right, run again with --accept-cases to save it in {files.expected_name}."],
@@ -132,9 +132,7 @@ def _differs(files: CaseFiles, comparison: Comparison, wanted: str, found: str) 
     if comparison.normalise:
         notes.append("Both are shown as they are after the test has normalised them.")
     elif comparison.kind != "text":
-        notes.append(
-            f"Both are shown in the same layout, since that of the {comparison.kind} does not count."
-        )
+        notes.append(f"The layout of the {comparison.kind} does not count, so both are shown laid out alike.")
     elif line > 1:
         place = f", first on its line {line:,}"
     return Failure(f"The output for {files.name} differs from {source}{place}.", detail=detail, notes=notes)

@@ -11,7 +11,7 @@ WINDOW = 200  # lines, from the first difference on
 CONTEXT = 2
 SHOWN_PER_CHANGE = 4
 SHOWN_IN_ALL = 20
-WIDTH = 88
+WIDTH = 76  # a wider line would wrap in the panel, away from its marks
 LEAD = 30  # characters kept in front of a difference that is far into a line
 ALIKE = 0.5  # lines with less in common than this would be marked nearly all over
 
@@ -81,21 +81,20 @@ def _changed(old: list[str], new: list[str]) -> Iterator[str]:
 def _marked(old: str, new: str) -> Iterator[str]:
     same = len(commonprefix([old, new]))
     start = same - LEAD if same > WIDTH - LEAD and max(len(old), len(new)) > WIDTH else 0
-    old, new = _clipped(old, start), _clipped(new, start)
+    # More is compared than shown, or the place where a line is cut would be marked as a change.
+    old, new = (_clipped(line, start, 3 * WIDTH) for line in (old, new))
     if unicodedata.normalize("NFC", old) == unicodedata.normalize("NFC", new):  # two spellings of é
-        old, new = (line.encode("ascii", "backslashreplace").decode() for line in (old, new))
+        start = max(len(commonprefix([old, new])) - LEAD, 0)
+        old, new = (_clipped(line, start).encode("ascii", "backslashreplace").decode() for line in (old, new))
     matcher = SequenceMatcher(None, old, new, autojunk=False)
     under_old = under_new = ""
     if matcher.ratio() >= ALIKE or old.strip() == new.strip():
         for kind, i, j, k, m in matcher.get_opcodes():
             sign = {"equal": " ", "replace": "^", "delete": "-", "insert": "+"}[kind]
-            # Where both lines are cut off, an earlier change pushes text out of one of them.
-            if old.endswith("…") and new.endswith("…") and (j, m) == (len(old) - 1, len(new) - 1):
-                sign = sign if not (under_old + under_new).strip() else " "
-            under_old += sign * _columns(old[i:j])
-            under_new += sign * _columns(new[k:m])
+            under_old += sign * _columns(old[:WIDTH][i:j])
+            under_new += sign * _columns(new[:WIDTH][k:m])
     for lead, line, under in (("- ", old, under_old), ("+ ", new, under_new)):
-        yield lead + line
+        yield lead + _clipped(line, 0)
         if under.strip():
             yield "? " + under.rstrip()
 
@@ -104,8 +103,8 @@ def _plain(lead: str, lines: list[str]) -> list[str]:
     return [lead + _clipped(line, 0) for line in lines]
 
 
-def _clipped(line: str, start: int) -> str:
-    return "…" * bool(start) + _visible(line[start : start + WIDTH]) + "…" * (len(line) > start + WIDTH)
+def _clipped(line: str, start: int, width: int = WIDTH) -> str:
+    return "…" * bool(start) + _visible(line[start : start + width]) + "…" * (len(line) > start + width)
 
 
 def _visible(text: str) -> str:
