@@ -10,7 +10,7 @@ from itertools import islice
 from im_pytest.explain.crash import Crash
 from im_pytest.explain.name_advice import unknown_attribute, unknown_name, unset_variable
 from im_pytest.explain.names import hidden_builtin, nearest
-from im_pytest.explain.places import parsed
+from im_pytest.explain.places import nodes_near, parsed
 from im_pytest.explain.snapshots import Unknown
 from im_pytest.explain.stock_advice import BY_MESSAGE
 from im_pytest.explain.values import kind_of, noun_for, show
@@ -56,7 +56,7 @@ def _index(crash: Crash) -> str | None:
 
 def _shrinks(crash: Crash, name: str) -> int | None:
     """The line that takes items out of a list, inside a for loop whose range was fixed beforehand."""
-    for loop in ast.walk(parsed(crash.step.file)):
+    for loop in nodes_near(parsed(crash.step.file), crash.step.line):
         if isinstance(loop, ast.For) and loop.lineno <= crash.step.line <= (loop.end_lineno or 0):
             for node in ast.walk(loop):
                 if isinstance(node, ast.Call | ast.Delete) and ast.unparse(node).startswith(
@@ -92,7 +92,9 @@ def _wrong_kind(crash: Crash) -> str | None:
 def _name_misused(crash: Crash) -> str | None:
     """A function that was never called, or the name of a type, where a value should be."""
     line = [
-        part for part in ast.walk(parsed(crash.step.file)) if getattr(part, "lineno", 0) == crash.step.line
+        part
+        for part in nodes_near(parsed(crash.step.file), crash.step.line)
+        if getattr(part, "lineno", 0) == crash.step.line
     ]
     called = {part.func for part in line if isinstance(part, ast.Call)}
     for name in (part for part in line if isinstance(part, ast.Name) and part not in called):

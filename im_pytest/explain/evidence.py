@@ -1,12 +1,11 @@
 """What a diagnosis has to go on."""
 
-import ast
 import inspect
 from typing import Any, NamedTuple
 
 from im_pytest.explain.attribution import Subject
 from im_pytest.explain.calls import function_name
-from im_pytest.explain.places import parsed
+from im_pytest.explain.places import nodes_near, parsed
 from im_pytest.explain.recorder import Call
 from im_pytest.explain.scene import Scene
 from im_pytest.explain.snapshots import Unknown, held
@@ -35,7 +34,7 @@ class Evidence(NamedTuple):
         code = function.__code__
         if code.co_filename not in self.scene.code_files:
             return None
-        for node in ast.walk(parsed(code.co_filename)):
+        for node in nodes_near(parsed(code.co_filename), code.co_firstlineno):
             if isinstance(node, FunctionNode) and (first_line(node), node.name) == (
                 code.co_firstlineno,
                 code.co_name,

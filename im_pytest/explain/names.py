@@ -4,8 +4,9 @@ import ast
 import builtins
 from collections.abc import Iterable, Iterator
 from difflib import SequenceMatcher
+from functools import lru_cache
 
-from im_pytest.explain.places import own_nodes, parsed, source_lines
+from im_pytest.explain.places import nodes_near, own_nodes, parsed, source_lines
 from im_pytest.explain.scene import Scene
 from im_pytest.explain.testfile import FunctionNode
 
@@ -77,9 +78,20 @@ def _definitions(home: ast.AST, outer: ast.AST | None = None) -> Iterator[tuple[
 
 
 def redefinition(name: str, scene: Scene, running: FunctionNode | None = None) -> str | None:
-    tree = parsed(scene.main_file)
+    return _redefinition(name, scene.main_file, parsed(scene.main_file), running)
+
+
+@lru_cache(maxsize=8)
+def _all_definitions(tree: ast.Module) -> list[tuple[ast.AST, Definition]]:
+    return list(_definitions(tree))
+
+
+@lru_cache(maxsize=64)
+def _redefinition(name: str, file: str, tree: ast.Module, running: FunctionNode | None) -> str | None:
     found = [
-        (outer, node) for outer, node in _definitions(tree) if node.name == name and not node.decorator_list
+        (outer, node)
+        for outer, node in _all_definitions(tree)
+        if node.name == name and not node.decorator_list
     ]
     home = next((outer for outer, node in found if node is running), tree)
     lines = [node.lineno for node in getattr(home, "body", []) if any(node is other for _, other in found)]
@@ -89,7 +101,7 @@ def redefinition(name: str, scene: Scene, running: FunctionNode | None = None) -
             f"{name} is defined {times}, on lines {', '.join(map(str, lines[:-1]))} and {lines[-1]}. "
             "Python keeps only the last."
         )
-    line = assignment_line(name, scene.main_file)
+    line = assignment_line(name, file)
     if lines and home is tree and line and line > lines[0]:
         return (
             f"Line {line} gives the name {name} a new value, which replaces "
@@ -103,7 +115,7 @@ def assignment_line(name: str, file: str, at_line: int = 0) -> int | None:
     tree = parsed(file)
     around = [
         node
-        for node in ast.walk(tree)
+        for node in nodes_near(tree, at_line)
         if isinstance(node, FunctionNode) and node.lineno <= at_line <= (node.end_lineno or 0)
     ]
     for home in [*around[::-1], tree]:

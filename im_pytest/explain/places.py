@@ -39,6 +39,16 @@ def _parse(source: str) -> ast.Module:
         return ast.Module([], [])
 
 
+@lru_cache(maxsize=64)
+def nodes_near(tree: ast.AST, line: int) -> list[ast.AST]:
+    """All of the top-level statements on a line, so that a failure costs the same in a file of any length."""
+    if not isinstance(tree, ast.Module):
+        return list(ast.walk(tree))
+    near = [node for node in tree.body if (node.end_lineno or 0) >= line]
+    near = [node for index, node in enumerate(near) if index == 0 or node.lineno <= line]
+    return [part for node in near for part in ast.walk(node)]
+
+
 def own_nodes(home: ast.AST) -> Iterator[ast.AST]:
     """Everything in a function or module, short of the functions and classes inside it."""
     for node in ast.iter_child_nodes(home):
@@ -90,7 +100,7 @@ def enclosing_loop(file: str, line: int) -> int | None:
     """The first line of the innermost `while` around a line, or failing that of the outermost `for`."""
     loops = [
         node
-        for node in ast.walk(parsed(file))
+        for node in nodes_near(parsed(file), line)
         if isinstance(node, ast.While | ast.For) and node.lineno <= line <= (node.end_lineno or 0)
     ]
     whiles = [loop.lineno for loop in loops if isinstance(loop, ast.While)]
@@ -102,7 +112,7 @@ def node_at(step: Step, tree: ast.AST) -> ast.expr | ast.stmt | None:
     stretch = position(step)
     if stretch is None:
         return None
-    nodes = [node for node in ast.walk(tree) if isinstance(node, ast.expr | ast.stmt)][::-1]
+    nodes = [node for node in nodes_near(tree, stretch[0]) if isinstance(node, ast.expr | ast.stmt)][::-1]
     exact = [node for node in nodes if span(node) == stretch]
     # For a method call over several lines, Python gives a later start than the syntax tree does.
     dotted = [
@@ -112,7 +122,8 @@ def node_at(step: Step, tree: ast.AST) -> ast.expr | ast.stmt | None:
 
 
 def parent_of(child: ast.AST | None, file: str) -> ast.AST | None:
-    return next((node for node in ast.walk(parsed(file)) if child in [*ast.iter_child_nodes(node)]), None)
+    near = nodes_near(parsed(file), getattr(child, "lineno", 0))
+    return next((node for node in near if child in [*ast.iter_child_nodes(node)]), None)
 
 
 def variables_at(step: Step) -> dict[str, str]:
@@ -125,10 +136,12 @@ def variables_at(step: Step) -> dict[str, str]:
     last_line = (running.end_lineno or 0) if isinstance(running, ast.expr) else step.line
     nodes = [
         node
-        for node in ast.walk(parsed(step.file))
+        for node in nodes_near(parsed(step.file), step.line)
         if isinstance(node, ast.Name | ast.Attribute) and step.line <= node.lineno <= last_line
     ]
-    updated = {node.target for node in ast.walk(parsed(step.file)) if isinstance(node, ast.AugAssign)}
+    updated = {
+        node.target for node in nodes_near(parsed(step.file), step.line) if isinstance(node, ast.AugAssign)
+    }
     nodes = [node for node in nodes if not isinstance(node.ctx, ast.Store) or node in updated]
     known = {**frame.f_globals, **frame.f_locals}
     if frame.f_code.co_name.startswith("<") and frame.f_back:  # a comprehension had a frame before 3.12
@@ -149,6 +162,6 @@ def variables_at(step: Step) -> dict[str, str]:
 
 
 def _comprehension_variables(step: Step) -> Iterator[str]:
-    for node in ast.walk(parsed(step.file)):
+    for node in nodes_near(parsed(step.file), step.line):
         if isinstance(node, ast.comprehension) and node.target.lineno == step.line:
             yield from (part.id for part in ast.walk(node.target) if isinstance(part, ast.Name))

@@ -31,6 +31,9 @@ class Scope:
     @classmethod
     def at(cls, steps: list[Step], scene: Scene) -> Scope:
         recorder = scene.recorders[steps[-1].file]
+        code = steps[-1].frame.f_code
+        if (node := recorder.file.functions.get(code.co_firstlineno)) and node.name == code.co_name:
+            return cls(scene, recorder, steps, node)
         around = [node for node in recorder.file.functions.values() if covers(node, steps[-1].line)]
         return cls(scene, recorder, steps, max(around, key=lambda node: node.lineno, default=None))
 

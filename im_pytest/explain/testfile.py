@@ -9,7 +9,7 @@ from functools import cached_property, lru_cache
 from types import CodeType
 from typing import Any, TypeGuard
 
-from im_pytest.explain.vetting import with_vetting
+from im_pytest.explain.vetting import vet_operands
 
 RECORDER = "@recorder"  # a global that no test can name or clash with
 
@@ -90,6 +90,13 @@ class _Instrument(ast.NodeTransformer):
         node.func = self.ask(method, node, callee)
         node.args = [self.visit(argument) for argument in node.args]
         node.keywords = [self.visit(keyword) for keyword in node.keywords]
+        if isinstance(callee, ast.Attribute) and callee.attr.startswith("assert"):
+            vet_operands(node)
+        return node
+
+    def visit_Compare(self, node: ast.Compare) -> ast.Compare:
+        self.generic_visit(node)
+        vet_operands(node)
         return node
 
     def visit_JoinedStr(self, node: ast.JoinedStr) -> ast.JoinedStr:
@@ -157,7 +164,7 @@ class TestFile:
     @cached_property
     def recording(self) -> CodeType:
         try:
-            tree = with_vetting(_Instrument().visit(ast.parse(self.source, self.path)))
+            tree = _Instrument().visit(ast.parse(self.source, self.path))
             return compile(tree, self.path, "exec", dont_inherit=True, optimize=0)
         except RecursionError:  # a sum of hundreds of terms: the tests still run, with plainer messages
             return compile(self.source, self.path, "exec", dont_inherit=True, optimize=0)

@@ -19,20 +19,12 @@ _FAR_APART: tuple[tuple[object, object], ...] = (
 )
 
 
-class _Wrap(ast.NodeTransformer):
-    def visit_Compare(self, node: ast.Compare) -> ast.AST:
-        self.generic_visit(node)
-        if any(isinstance(op, ast.Eq | ast.In) for op in node.ops):
-            node.left, *node.comparators = map(_vetted, [node.left, *node.comparators])
-        return node
-
-    def visit_Call(self, node: ast.Call) -> ast.AST:
-        self.generic_visit(node)
-        # In a file that records its calls, the method is the last argument of a call to the recorder.
-        method = node.func.args[-1] if isinstance(node.func, ast.Call) and node.func.args else node.func
-        if isinstance(method, ast.Attribute) and method.attr.startswith("assert"):
-            node.args = [*map(_vetted, node.args)]
-        return node
+def vet_operands(node: ast.Compare | ast.Call) -> None:
+    """Have what a comparison or an assert method compares shown to the Vet first."""
+    if isinstance(node, ast.Call):
+        node.args = [*map(_vetted, node.args)]
+    elif any(isinstance(op, ast.Eq | ast.In) for op in node.ops):
+        node.left, *node.comparators = map(_vetted, [node.left, *node.comparators])
 
 
 def _vetted(node: ast.expr) -> ast.expr:
@@ -42,8 +34,13 @@ def _vetted(node: ast.expr) -> ast.expr:
 
 
 def with_vetting(tree: ast.Module) -> ast.Module:
-    """The last step in compiling a test file: whatever it compares is shown to the Vet first."""
-    _Wrap().visit(tree)
+    """For a test file that pytest has rewritten. One that records its values does this as it goes."""
+    for node in list(ast.walk(tree)):
+        match node:
+            case ast.Compare():
+                vet_operands(node)
+            case ast.Call(ast.Attribute(attr=name)) if name.startswith("assert"):
+                vet_operands(node)
     return tree
 
 
