@@ -38,7 +38,8 @@ class Setup(NamedTuple):
     installs: tuple[int, ...]  # changes when a package is installed
     sandbox: Sandbox | None
     hidden: dict[str, bytes]
-    rehearsal: Job | None
+    rehearsal: Job | None  # to collect the tests for, ahead of the real job
+    collected: tuple[tuple[str, str], ...]  # the files that this reads
 
 
 class Use(NamedTuple):
@@ -56,6 +57,12 @@ def _folders_above(tests: tuple[Path, ...]) -> list[str]:
 def settings_for(tests: tuple[Path, ...]) -> tuple[tuple[str, str], ...]:
     files = (os.path.join(parent, name) for parent in _folders_above(tests) for name in _SETTINGS)
     return tuple((file, read_text(file)) for file in files if os.access(file, os.R_OK))
+
+
+def collected_files(tests: tuple[Path, ...]) -> tuple[tuple[str, str], ...]:
+    """The test files and the conftest.py files that apply to them, each with its text."""
+    conftests = (os.path.join(parent, "conftest.py") for parent in _folders_above(tests))
+    return tuple((file, read_text(file)) for file in [*map(str, tests), *filter(os.path.exists, conftests)])
 
 
 def clean_path() -> list[str]:
@@ -106,6 +113,7 @@ def setup_for(job: Job) -> Setup:
         job.sandbox,
         dict(job.hidden),
         job._replace(cells=(), done={}, variant=None, test_limit=None) if job.same_tests else None,
+        collected_files(project.tests) if job.same_tests else (),
     )
 
 
