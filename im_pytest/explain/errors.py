@@ -236,6 +236,8 @@ def in_the_tests(error: BaseException, steps: list[Step], scene: Scene) -> Failu
         f"After {call_text(calls[0], scene)}, the test" if could_be_code and len(calls) == 1 else "The test"
     )
     failure = Failure(f"{lead} stops with {named(error)}", Blame.CODE if could_be_code else Blame.TESTS)
+    if isinstance(error, ModuleNotFoundError):
+        failure.blame = Blame.SETUP
     if own := scene.test_steps(steps):
         failure.file, failure.line = scene.label(own[-1].file), own[-1].line
     return failure

@@ -64,7 +64,10 @@ def _explain(error: BaseException, scene: Scene, function: str, pytest_explains:
             clip(line, 300) for line in str(error).splitlines()[:_DETAIL_LINES] or ["assert failed"]
         )
         return Failure(
-            first, detail="\n".join(line for line in rest if line.strip() and "-v" not in line.split())
+            first,
+            detail="\n".join(
+                line.removeprefix("  ") for line in rest if line.strip() and "-v" not in line.split()
+            ),
         )
     return (scope and explain_assert(error, scope)) or plain_verdict(error_text(error, 600), scene)
 

@@ -34,10 +34,6 @@ def earlier_solutions(project: Project) -> dict[str, bytes]:
     return {name: path.read_bytes() for name, path in paths.items() if path.is_file()}
 
 
-def is_for_teachers(name: str) -> bool:
-    return bool(_FOR_TEACHERS.search(name))
-
-
 def layout_of(
     project: Project, leave_out: Collection[Path] = (), texts: Sequence[str] = (), only_named: bool = False
 ) -> Layout:
@@ -61,7 +57,8 @@ def layout_of(
 
     skip = {os.path.realpath(path) for path in leave_out}
     own = {project.code, project.folder / f"{project.name}.py"}
-    said = "\n".join([*texts, *map(read_text, [*machinery, *own])])
+    asked = "\n".join(map(read_text, machinery))
+    said = "\n".join([*texts, asked, *map(read_text, own)])
     if only_named:
         unnamed = (
             path
@@ -72,7 +69,7 @@ def layout_of(
         skip |= {
             os.path.realpath(path) for path in unnamed if not any(home.is_relative_to(path) for home in homes)
         }
-    found = [path for home in homes for path in _walk(home, project, skip) if path not in own]
+    found = [path for home in homes for path in _walk(home, project, skip, asked) if path not in own]
     found += [path for folder in above if folder not in homes for path in folder.glob("*.py")]
     for_tests = _named_by([*map(read_text, machinery)], found, project)
     briefs = [path for path in found if path.parent in homes and path.stem.lower() == "readme"]
@@ -88,7 +85,7 @@ def layout_of(
     return Layout(root, files, frozenset(name for name, path in files.items() if path in fixed))
 
 
-def _walk(home: Path, project: Project, skip: set[str]) -> Iterator[Path]:
+def _walk(home: Path, project: Project, skip: set[str], asked: str) -> Iterator[Path]:
     for here, folders, files in os.walk(home, followlinks=True):
         real = os.path.realpath(here)
         # Another project, or someone's copy of this one.
@@ -102,13 +99,22 @@ def _walk(home: Path, project: Project, skip: set[str]) -> Iterator[Path]:
         folders[:] = [name for name in folders if _may_be_copied(name, project)]
         for name in files:
             path = Path(here, name)
-            if _may_be_copied(name, project) and os.path.realpath(path) not in skip and path.is_file():
+            # The tests may ask for data, such as sudoku_solution.txt, whatever it is called.
+            is_data = path.suffix.lower() not in _CODE_AND_ARCHIVES and not name.startswith(".")
+            is_asked_for = is_data and (
+                name in asked or (path.parent != home and f"{path.parent.name}/" in asked)
+            )
+            if (
+                (is_asked_for or _may_be_copied(name, project))
+                and os.path.realpath(path) not in skip
+                and path.is_file()
+            ):
                 yield path
 
 
 def _may_be_copied(name: str, project: Project) -> bool:
     is_litter = name.startswith(".") or name in ("__pycache__", "__MACOSX", "node_modules")
-    return not is_litter and not is_for_teachers(name.replace(project.name, ""))
+    return not is_litter and not _FOR_TEACHERS.search(name.replace(project.name, ""))
 
 
 def _named_by(texts: list[str], candidates: list[Path], project: Project) -> set[Path]:

@@ -54,6 +54,11 @@ class Marker:
             return not_started(self.project.name, missing_code(code))
         files = code.read_bytes(), earlier_solutions(self.project)
         report = self._run(*files)
+        if report.ok and (lost := self._lost_tests(report)):
+            message = f"{lost[0]} runs in the project's folder, but not in a scratch folder."
+            report.problem = Failure(
+                message, Blame.SETUP, notes=["It may need a file that is not copied there."]
+            )
         if report.ok:
             # Collecting once saves a third of the time, unless the tests open or make files as they load.
             self.template = self.template._replace(same_tests=True)
@@ -61,6 +66,11 @@ class Marker:
                 self.template = self.template._replace(same_tests=False)
         report.file = shown(code)
         return report
+
+    def _lost_tests(self, report: Report) -> list[str]:
+        """Tests that a hand-in would silently not be marked on."""
+        found = {test.id for test in report.tests}
+        return [test.id for test in run(self.template, self.pool).tests if test.id not in found]
 
     def adopt(self, reference: Report, others: Collection[str]) -> Scheme:
         self.scheme = Scheme(reference)

@@ -190,3 +190,21 @@ def test_what_the_tests_set_up_is_fresh_for_each_hand_in(course, top):
     course.write("test_dna.py", top + "\ndef test_it(module): assert module.transcribe(given()) == 'U'")
     hand_in(course, a=RIGHT, b=WRONG, c=RIGHT)
     assert [row["points"] for row in sweep(course, "--jobs", "1").values()] == [1, 0, 1]
+
+
+def test_no_test_is_lost_on_the_way_to_the_scratch_folder(course):
+    tests = """
+        import glob, pytest
+
+        @pytest.mark.parametrize("file", sorted(glob.glob("given/*")))
+        def test_it(module, file):
+            assert module.transcribe(open(file).read()) == "U"
+        """
+    course.write("test_dna.py", tests)
+    course.write("given/solution.txt", "T")
+    hand_in(course, right=RIGHT)
+    assert marks(sweep(course)) == {"right": ("checked", 1)}
+    course.write("given/more.zip", "T")
+    code, output = course.command("--sweep", ".", "--handins", "in")
+    assert code == 1
+    assert "more.zip" in output
