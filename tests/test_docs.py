@@ -45,6 +45,6 @@ def test_the_reference_names_every_option(project):
 
 def test_ci_runs_the_readmes_test_command():
     [command] = re.findall(
-        r"^python3 .*/pytest$", (ROOT / "README.md").read_text(encoding="utf-8"), re.MULTILINE
+        r"^python3 .*/pytest -n auto$", (ROOT / "README.md").read_text(encoding="utf-8"), re.MULTILINE
     )
     assert command in (ROOT / ".ci/run").read_text(encoding="utf-8")

@@ -98,6 +98,9 @@ class Events:
         self.code.before_loading = self.take_real_job
         config.stash[COURSE] = Course(project.folder, only=self.code)
         self.vet = config.stash[COURSE].vet = start_vetting(self.scene.calls.modules, self.patch)
+        if self.job.survey or self.job.variant:  # the same tests must give the same findings
+            for generator in filter(None, map(sys.modules.get, ("random", "numpy.random"))):
+                generator.seed(0)
         if self.job.survey:
             from im_pytest.plugin.survey import Survey
 

@@ -87,7 +87,7 @@ class Pen:
             yield from ("", f"{self.paint('!', 'yellow')} {printable(gap.function)}")
             yield from (f"    {printable(line)}" for line in (gap.fact, gap.proof))
         more = len(strength.gaps) - len(leading)
-        asides = [f"… and {count(more, 'more gap')}: --html lists them."] * bool(more)
+        asides = [f"… and {count(more, 'more gap')}, listed in the panel and by --html."] * bool(more)
         asides += [strength.unproven_title] * bool(strength.unproven)
         if lines := [
             *map(printable, strength.remarks[:12]),
