@@ -63,7 +63,7 @@ class Alarm:
     def __enter__(self) -> Self:
         self.callers = set(self._stack(sys._getframe()))
         undo = self.until_exit
-        if self.has_signal:
+        if sys.platform != "win32" and self.has_signal:
             undo.callback(signal.setitimer, signal.ITIMER_REAL, *signal.setitimer(signal.ITIMER_REAL, 0))
             handler = signal.signal(signal.SIGALRM, lambda _, frame: self._look(frame))
             undo.callback(signal.signal, signal.SIGALRM, handler or signal.SIG_DFL)
@@ -103,7 +103,7 @@ class Alarm:
             timer.start()
             undo.callback(timer.join)
             undo.callback(timer.cancel)
-        if self.has_signal:
+        if sys.platform != "win32" and self.has_signal:
             undo.callback(signal.setitimer, signal.ITIMER_REAL, 0)
             signal.setitimer(signal.ITIMER_REAL, seconds, 0.01)  # again, if the handler finds the stack full
         else:
