@@ -150,6 +150,8 @@ class Pool:
         with self._lock:
             if standby.may_wait and not self.closed:
                 standby.refill(self.spares, ahead=True)
+            if self.spares and not can_fork():
+                self._start_next()  # for a check with another setup, as after a new import
             self.reuses = True
             self._idle.append(standby)
             while len(self._idle) > (0 if self.closed else self.size):

@@ -38,6 +38,7 @@ def python_command(module: str, entry: str, path: list[str]) -> list[str]:
 
 class Process:
     pid = 0  # known from its first event on
+    last_words_seconds = 0.3  # how long to wait after asking it to stop
 
     def __init__(self) -> None:
         self.dump: deque[str] = deque(maxlen=300)  # what faulthandler wrote between the events

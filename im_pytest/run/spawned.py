@@ -13,10 +13,13 @@ from im_pytest.run.processes import Process, python_command
 if sys.platform == "win32":
     from im_pytest.run import windows
 
-ANSWER_SECONDS = 0.1  # a worker that has not heard "stop" by then is taken to be stuck in C code
+ANSWER_SECONDS = 0.3  # a worker that has not heard "stop" by then is taken to be stuck in C code
 
 
 class Spawned(Process):
+    if sys.platform == "win32":
+        last_words_seconds = 3.0  # seldom used up: even one that is stuck in C code answers
+
     def __init__(self, path: list[str], environment: dict[str, str] | None) -> None:
         super().__init__()
         self.child: subprocess.Popen[bytes] | None = None

@@ -16,8 +16,6 @@ from im_pytest.run.tally import Step, Tally
 if TYPE_CHECKING:
     from im_pytest.run.clock import Clock
 
-LAST_WORDS_SECONDS = 0.3
-
 Watcher = Callable[[str], None]  # told, many times a second, what a slow check is doing
 
 
@@ -105,7 +103,7 @@ class _Attempt:
         step = self.tally.step
         if reason != "died":
             self.worker.ask_to_stop()
-            deadline = time.monotonic() + LAST_WORDS_SECONDS
+            deadline = time.monotonic() + self.worker.last_words_seconds
             try:
                 while event := self.worker.receive(deadline - time.monotonic()):
                     if event[0] == "stopping":

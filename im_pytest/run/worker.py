@@ -29,7 +29,10 @@ from im_pytest.projects import is_installed
 from im_pytest.report import Blame, Failure
 from im_pytest.run.helper import Channel, leave, real_exit, serve_forks, silence
 from im_pytest.run.pages import copy_shared_pages
-from im_pytest.run.setup import Setup, Use, settings_for
+from im_pytest.run.setup import Setup, Use, read_text, settings_for
+
+if sys.platform == "win32":
+    from im_pytest.run.windows import Tripwire
 
 
 def spawned() -> NoReturn:
@@ -55,6 +58,9 @@ class Standby:
         try:
             os.environ.clear()
             os.environ.update(self.setup.environment, IM_PYTEST_WORKER="1", MPLBACKEND="agg")
+            if sys.platform == "darwin" and self.has_signals:
+                # With no proxy variable at all, urllib asks the system's settings, which can crash a fork.
+                os.environ.setdefault("no_proxy", os.environ.get("NO_PROXY") or "localhost")
             sys.path[:] = self.setup.path
             importlib.invalidate_caches()
             os.chdir(self.setup.folder)
@@ -62,6 +68,7 @@ class Standby:
                 self.confine(self.setup.sandbox)
             self.import_libraries()
             FreshFinder().install()  # for a plugin that the project's settings name
+            self.leave_if_outdated()  # before as well as after, since an edit can be undone
             run_pytest(self.setup.args, self.events, lambda *event: self.channel.send(*event))
         finally:
             leave()
@@ -83,10 +90,23 @@ class Standby:
                 if spec and spec.origin and is_installed(spec.origin):
                     importlib.import_module(name)
 
+    def new_files(self) -> list[str]:
+        """Of the modules that were imported for this project."""
+        files = [getattr(sys.modules[name], "__file__", None) for name in sys.modules.keys() - self.modules]
+        return [file for file in files if isinstance(file, str)]
+
     def may_wait(self) -> bool:
         """Not with a plugin or module that someone may edit in the meantime."""
-        files = [getattr(sys.modules[name], "__file__", None) for name in sys.modules.keys() - self.modules]
-        return all(is_installed(file) for file in files if isinstance(file, str))
+        watched = dict(self.setup.collected)  # an edit to these makes it another setup
+        return all(is_installed(file) or file in watched for file in self.new_files())
+
+    def may_fork(self) -> bool:
+        if threading.active_count() > 1:  # a fork would leave them behind
+            return False
+        # On macOS, a compiled library may have used a system framework, which would crash in a fork.
+        return sys.platform != "darwin" or not any(
+            file.endswith(".so") and "-packages" in file for file in self.new_files()
+        )
 
     def get_ready(self) -> None:
         prepare(self.setup.project, self.setup.tests, self.setup.hidden, self.setup.pytest_explains)
@@ -94,18 +114,25 @@ class Standby:
         if self.forked == 2 or (self.use.is_spare):  # there is time to spare
             for name in (
                 "im_pytest.explain.failures",
+                "im_pytest.explain.stops",
                 "im_pytest.plugin.shared_data",
                 "im_pytest.plugin.cell",
                 "ctypes",
             ):
                 importlib.import_module(name)
 
+    def leave_if_outdated(self) -> None:
+        read = (*self.setup.settings, *self.setup.collected)
+        if self.use.is_spare and (
+            settings_for(self.setup.tests) != self.setup.settings
+            or any(read_text(file) != text for file, text in read)
+        ):
+            leave()  # pytest would read, or has read, other files than the setup describes
+
     def next_job(self) -> tuple[Job, Send]:
-        if self.use.is_spare and settings_for(self.setup.tests) != self.setup.settings:
-            leave()  # they were being edited while pytest read them
-        may_wait = self.setup.rehearsal is not None or self.may_wait()
-        # A fork would leave any threads behind.
-        if self.use.again and may_wait and self.has_signals and threading.active_count() == 1:
+        self.leave_if_outdated()
+        may_wait = self.setup.sandbox is not None and self.setup.rehearsal is not None or self.may_wait()
+        if sys.platform != "win32" and self.use.again and may_wait and self.has_signals and self.may_fork():
             self.channel.send("ready", True, may_wait)
             self.channel = serve_forks(self.channel.outgoing, [signal.SIGKILL], self.get_ready)
             if numpy_random := sys.modules.get("numpy.random"):
@@ -115,6 +142,8 @@ class Standby:
         self.channel.send("ready", False, may_wait)
         if self.forked > 1 and self.use.has_idle_time:
             copy_shared_pages(until_readable=self.channel.outgoing)
+        if sys.platform == "win32":
+            os.chdir(sys.base_prefix)  # or the project's folder could not be renamed while this waits
         job: Job = self.channel.receive()
         for entry in [entry for entry in sys.path_importer_cache if not is_installed(entry + os.sep)]:
             del sys.path_importer_cache[entry]
@@ -139,11 +168,19 @@ class Standby:
 
         def listen() -> None:
             self.channel.receive()
+            if sys.platform == "win32":
+                tripwire.disarm()
+            faulthandler.dump_traceback(self.channel.outgoing)  # in case there is no time for the rest
+            sys.setswitchinterval(1e-5)  # or the code's loop would leave this thread too few turns
             stop(sys._current_frames().get(threading.main_thread().ident or 0))
 
         os._exit = lambda status: stop(sys._getframe(1), status)
-        self.events.on_collection = lambda: faulthandler.enable(self.channel.outgoing, all_threads=False)
-        if self.has_signals:
+        on_windows = sys.platform == "win32"  # where the abort comes on another thread than the code's
+        self.events.on_collection = lambda: faulthandler.enable(self.channel.outgoing, all_threads=on_windows)
+        if sys.platform == "win32":
+            tripwire = Tripwire(os.getpid())
+            tripwire.arm()
+        if sys.platform != "win32" and self.has_signals:
             signal.signal(signal.SIGUSR1, lambda _, frame: stop(frame))
             # A loop inside C code never reaches the handler above, but this one runs anyway.
             faulthandler.register(signal.SIGUSR1, self.channel.outgoing, all_threads=False, chain=True)
