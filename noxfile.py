@@ -48,6 +48,23 @@ def browser(session: nox.Session) -> None:
 
 
 @nox.session
+def windows(session: nox.Session) -> None:
+    """Run checks on Windows CPython under Wine. Needs wine (64-bit), micromamba and uv."""
+    session.install("-e", ".")
+    session.run("pytest", "tests/windows", *session.posargs)
+
+
+@nox.session
+@nox.parametrize("python,pytest", [("3.11", "pytest==8.4.0"), ("3.14", "pytest")], ids=["oldest", "newest"])
+def versions(session: nox.Session, pytest: str) -> None:
+    """Run the quick tests on the oldest and the newest Python and pytest. Both Pythons must be found."""
+    session.install("--upgrade", "-e", ".[test]", pytest)
+    quick = [f"tests/{name}" for name in ("run", "plugin", "explain", "sweep")]
+    quick += sorted(map(str, Path("tests").glob("test_*.py")))
+    session.run("pytest", *(session.posargs or quick))
+
+
+@nox.session
 def pyodide(session: nox.Session) -> None:
     """Run checks under Pyodide. Needs node and npm."""
     session.install("-e", ".")
