@@ -14,7 +14,9 @@ from im_pytest.projects import code_file, project_name
 if TYPE_CHECKING:
     from im_pytest.explain.vetting import Vet
 
-_DECLARATION = re.compile(rb"im_pytest(?!\.(gates|evals))|def test\w*\([^)]*\bmodule\s*[,)]")
+_IMPORTS_US = re.compile(rb"im_pytest(?!\.(gates|evals))")
+_TAKES_MODULE = re.compile(rb"def test\w*\([^)]*\bmodule\s*[,)]")
+_HAS_OWN_MODULE = re.compile(rb"def module\(|[\"'][\w, ]*\bmodule[\"',]")  # a fixture or a parameter
 
 COURSE = pytest.StashKey["Course"]()
 
@@ -26,6 +28,7 @@ class Course:
         self.folder = folder
         self.suffix = suffix
         self.only = only  # in a worker, the code is settled before pytest starts
+        self.module_is_taken = False  # by another fixture of that name
         self.vet: Vet | None = None
         self._lasting = pytest.MonkeyPatch()
         self._by_test_file: dict[Path, Code] = {}
@@ -65,7 +68,11 @@ class Course:
             # With only the stub there, a plain import must fail for want of the solution, not read the stub.
             code = self.code_for(test_file)
             return code.path.is_file() or code_file(code.name, [self.folder, test_file.parent]).is_file()
-        is_declared = test_file.parent.name == "project_tests" or _DECLARATION.search(test_file.read_bytes())
+        text = test_file.read_bytes()
+        takes_ours = (
+            not self.module_is_taken and _TAKES_MODULE.search(text) and not _HAS_OWN_MODULE.search(text)
+        )
+        is_declared = takes_ours or _IMPORTS_US.search(text) or test_file.parent.name == "project_tests"
         return bool(is_declared) and self.code_for(test_file).path.is_file()
 
     def enter(self, test_file: Path) -> Code:

@@ -41,6 +41,7 @@ SWITCHES = {
 }
 FLAGS = [*SWITCHES, "--solution-suffix"]
 ALARM = pytest.StashKey[Alarm]()
+MODULE_IS_TAKEN = pytest.StashKey[bool]()
 MISSING = pytest.StashKey[list[str]]()
 
 
@@ -96,9 +97,17 @@ def stop_caching(config: pytest.Config) -> None:
             config.pluginmanager.unregister(name=name)
 
 
+def pytest_plugin_registered(plugin: object, manager: pytest.PytestPluginManager) -> None:
+    if isinstance(plugin, ModuleType) and vars(plugin).get("module", module) is not module:
+        config = manager.get_plugin("pytestconfig")
+        if isinstance(config, pytest.Config):
+            config.stash[MODULE_IS_TAKEN] = True
+
+
 def pytest_collectstart(collector: pytest.Collector) -> None:
     if isinstance(collector, pytest.Module):
         course = collector.config.stash[COURSE]
+        course.module_is_taken = MODULE_IS_TAKEN in collector.config.stash
         if course.is_project(collector.path):
             course.enter(collector.path)
             course.vet_if_suspect(collector.path)
