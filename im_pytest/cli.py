@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import sys
 from typing import TYPE_CHECKING, NoReturn
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
 
 
 def main() -> NoReturn:
+    gc.disable()  # while modules are imported, here and in the processes forked from here
     sys.stdout = sys.stdout or open(os.devnull, "w")  # noqa: SIM115  # started with it closed
     # First of all, so that pytest is imported on another processor while this one reads the arguments.
     one_check = not any(arg.startswith("--sweep") for arg in sys.argv)
@@ -37,6 +39,7 @@ def _run(helper: Forked | None, first: Forked | None) -> int:
     from im_pytest.render.text import printable, write
     from im_pytest.run.pool import Pool
 
+    gc.enable()
     pool = Pool(helper, first)
     try:
         options = command_parser().read(sys.argv[1:])

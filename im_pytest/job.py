@@ -64,7 +64,7 @@ class Job(NamedTuple):
     variant: Variant | None = None
     test_limit: float | None = None  # for every test, whatever its marker says
     sandbox: Sandbox | None = None
-    same_tests: bool = False  # in a sandbox: one collection of the tests may serve many jobs
+    same_tests: bool = False  # one collection of the tests may serve many jobs
     hidden: Mapping[str, bytes] = {}  # by path: the text of test files that the code must not read
     cells: tuple[
         tuple[int, int, str], ...

@@ -1,4 +1,4 @@
-"""The fixtures for testing Inspect AI evaluations. Nothing of Inspect is imported until a test asks for one."""
+"""Fixtures for testing Inspect AI evaluations. Nothing of Inspect is imported until a test asks for one."""
 
 from collections.abc import Iterator
 from typing import Any

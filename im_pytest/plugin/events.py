@@ -177,6 +177,7 @@ class Events:
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_cmdline_main(self, config: pytest.Config) -> Generator[None, Any, Any]:
         vars(config.option).update(_SWITCHED_OFF)
+        vars(config.option).setdefault("xmlpath", None)  # other plugins read it, also with junitxml left out
         return (yield)
 
     @pytest.hookimpl(trylast=True)

@@ -5,6 +5,7 @@ Every pytest run on the machine imports this file, so it imports little and leav
 
 from __future__ import annotations
 
+import gc
 import inspect
 import sys
 from collections.abc import Generator, Iterator
@@ -111,6 +112,8 @@ def pytest_collectstart(collector: pytest.Collector) -> None:
         if course.is_project(collector.path):
             course.enter(collector.path)
             course.vet_if_suspect(collector.path)
+            if not gc.get_freeze_count() and "pytest" in " ".join(sys.argv[:1]):
+                gc.freeze()  # or pytest ends by searching its own objects for garbage: a tenth of a short run
         else:
             course.leave()
 

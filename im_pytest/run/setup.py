@@ -19,6 +19,7 @@ _SETTINGS = (
     "tox.ini",
     "setup.cfg",
 )
+_FOR_OPTIONS_ONLY = ("junitxml", "pastebin", "stepwise")  # pytest's own; loading them costs milliseconds
 _IMPORT = re.compile(r"^[ \t]*(?:from +([\w.]+) +import +\(?([\w, ]*)|import +([\w., ]+))", re.MULTILINE)
 _CHANGES_HOW_IMPORTS_GO = re.compile(r"\benviron\b|\bsys\.path\b")
 _NOT_PRELOADED = {*sys.stdlib_module_names, "pytest", "im_pytest"}
@@ -93,6 +94,10 @@ def setup_for(job: Job) -> Setup:
     has_conftest = any(
         os.path.exists(os.path.join(parent, "conftest.py")) for parent in _folders_above(project.tests)
     )
+    settings, tests = settings_for(project.tests), [*map(read_text, project.tests)]
+    is_plain = not (has_conftest or settings or job.raw or job.cell or os.environ.get("PYTEST_ADDOPTS"))
+    if is_plain and not any("record_" in text for text in tests):  # junitxml has fixtures of such names
+        args[:0] = [word for plugin in _FOR_OPTIONS_ONLY for word in ("-p", f"no:{plugin}")]
     own = {str(project.folder), str(folder)}
     path = [entry for entry in clean_path() if entry not in own]
     installs = [os.stat(entry).st_mtime_ns for entry in path if is_installed(entry) and os.path.exists(entry)]
@@ -107,8 +112,8 @@ def setup_for(job: Job) -> Setup:
         has_conftest or has_bracket or job.raw,  # --raw prints the time since pytest started
         tuple(item for item in _environment(job).items() if item[0] not in ignored),
         tuple(path),
-        _libraries([code, *map(read_text, project.tests)], own),
-        settings_for(project.tests),
+        _libraries([code, *tests], own),
+        settings,
         tuple(installs),
         job.sandbox,
         dict(job.hidden),
