@@ -1,6 +1,6 @@
 """Run by run.py with one side's Python, in a project's folder: times checks that follow each other.
 
-in_a_session.py check|magic|marimo TIMES PAUSE
+in_a_session.py check|magic TIMES PAUSE
 """
 
 import io
@@ -23,20 +23,6 @@ if interface == "magic":
 
     def check(edited: str) -> None:
         shell.run_cell(f"%%test sums\n{edited}").raise_error()
-
-elif interface == "marimo":
-    import marimo
-
-    app = marimo.App()
-
-    @app.cell
-    def _():
-        import im_pytest
-
-        im_pytest.check("sums")
-
-    def check(edited: str) -> None:
-        app.run()
 
 else:
     import im_pytest

@@ -9,6 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from textwrap import dedent
 
+PATIENCE = 150  # seconds, for one command
+
 # As on a user's machine, Python may cache bytecode.
 ENVIRONMENT = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
 
@@ -20,7 +22,9 @@ class Side:
 
     def run(self, folder: Path, program: str, *args: str, exits: Sequence[int] = (0,)) -> str:
         command = [self.venv / ("Scripts" if os.name == "nt" else "bin") / program, *args]
-        done = subprocess.run(command, cwd=folder, env=ENVIRONMENT, capture_output=True, text=True)
+        done = subprocess.run(
+            command, cwd=folder, env=ENVIRONMENT, capture_output=True, text=True, timeout=PATIENCE
+        )
         if done.returncode not in exits:  # the time of a run that went wrong means nothing
             raise RuntimeError(
                 f"{command} gave {done.returncode}:\n{done.stdout[-2000:]}{done.stderr[-2000:]}"

@@ -8,11 +8,13 @@ import sys
 import tempfile
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from math import inf
 from os import cpu_count
 from pathlib import Path
+from subprocess import TimeoutExpired
 
 import inputs
-from measure import Side, seconds, write
+from measure import PATIENCE, Side, seconds, write
 
 Timer = Callable[[Side, Path], float | None]  # None if that side lacks the feature
 
@@ -32,11 +34,20 @@ def session(interface: str, times: int = 30, pause: float = 0) -> Timer:
     return timer
 
 
+def in_marimo(side: Side, folder: Path) -> float:
+    shutil.copy(Path(__file__).with_name("in_marimo.py"), folder)
+    side.run(folder, "marimo", "export", "html", "in_marimo.py", "-o", "notebook.html")
+    return float((folder / "median.txt").read_text(encoding="utf-8"))
+
+
 def command(*argv: str, times: int = 9, exits: int = 0, ours_only: bool = False) -> Timer:
     def timer(side: Side, folder: Path) -> float | None:
         if side.is_peer and ours_only:
             return None
-        return seconds(lambda: side.run(folder, *argv, exits=[exits]), times)
+        try:
+            return seconds(lambda: side.run(folder, *argv, exits=[exits]), times)
+        except TimeoutExpired:
+            return inf
 
     return timer
 
@@ -77,7 +88,7 @@ CASES: list[tuple[str, Callable[[], dict[str, str]], Timer]] = [
     ("check() 1,000 times", inputs.project, session("check", 1000)),
     ("%%test again", inputs.project, session("magic")),
     ("%%test again, pandas", lambda: inputs.project(imports=PANDAS), session("magic")),
-    ("check() in a marimo app", inputs.project, session("marimo")),
+    ("check() again, in marimo", inputs.project, in_marimo),
     ("pytest-check, 4 tests", inputs.project, command(*CHECK)),
     ("pytest-check, pandas and matplotlib", lambda: inputs.project(imports=PLOTS), command(*CHECK, times=3)),
     ("pytest-check, 2,000 tests", lambda: inputs.project(100, 20), command(*CHECK, times=2)),
@@ -103,6 +114,8 @@ CASES: list[tuple[str, Callable[[], dict[str, str]], Timer]] = [
 
 
 def written(taken: float | None) -> str:
+    if taken == inf:
+        return f"over {PATIENCE} s"
     return "–" if taken is None else f"{taken:.2f} s" if taken >= 1 else f"{taken * 1000:.3g} ms"
 
 
@@ -120,7 +133,9 @@ def main() -> None:
             with tempfile.TemporaryDirectory() as folder:
                 times.append(timer(side, write(Path(folder), files())))
         ours, peer = times
-        ratio = f"{peer / ours:.2f}" if ours and peer else "–"
+        ratio = "–"
+        if ours and peer:
+            ratio = f"over {PATIENCE / ours:.0f}" if peer == inf else f"{peer / ours:.2f}"
         print(f"| {name} | {written(ours)} | {written(peer)} | {ratio} |", flush=True)
 
 
