@@ -23,26 +23,15 @@ import pytest
 from im_pytest.explain.scene import Scene, steps_to
 from im_pytest.job import Job, Send, Variant
 from im_pytest.plugin.code import FreshFinder, FreshLoader
-from im_pytest.plugin.console import NoKeyboard, Screen, disable_debugger, mute_terminal
+from im_pytest.plugin.console import NoKeyboard, Screen, disable_debugger
 from im_pytest.plugin.course import COURSE, Course
 from im_pytest.plugin.grouping import function_of, names_used
-from im_pytest.plugin.hooks import stop_caching
 from im_pytest.plugin.loading import TestLoader, WatchedCode
 from im_pytest.plugin.markers import marked_names, marked_number
 from im_pytest.plugin.outcomes import Outcomes
 from im_pytest.plugin.rules import start_vetting
 from im_pytest.projects import is_hidden_test
 from im_pytest.report import Blame, Failure, Result, Status
-
-# Options in a project's settings that would take the run out of this process, or wait for a person.
-_SWITCHED_OFF = {
-    "numprocesses": 0,
-    "dist": "no",
-    "looponfail": False,
-    "usepdb": False,
-    "trace": False,
-    "no_cov": True,
-}
 
 
 class Events:
@@ -67,6 +56,7 @@ class Events:
         self.rehearsal: Job | None = None  # if set, tests are collected for it before the real job is known
         self.held_back: list[tuple[object, ...]] | None = None
         self.on_collection: Callable[[], None] = lambda: None
+        self.before_code: Callable[[], None] = lambda: None  # once, before any of the student's code runs
         self.on_finish: Callable[[], None] = lambda: None
 
     def begin(self, config: pytest.Config) -> None:
@@ -124,6 +114,8 @@ class Events:
             self.on_collection()
             for event in events:
                 self.send(*event)
+        before_code, self.before_code = self.before_code, lambda: None
+        before_code()
 
     def loader_for(self, name: str, path: str) -> FreshLoader:
         if Path(path) in self.test_paths or os.path.basename(path) == "conftest.py":
@@ -162,7 +154,6 @@ class Events:
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_load_initial_conftests(self, early_config: pytest.Config) -> Generator[None]:
-        early_config.known_args_namespace.no_cov = True
         if not self.before_conftest:
             return (yield)
         self.begin(early_config)
@@ -173,23 +164,6 @@ class Events:
                 self.outcomes.collection_failed(error)
             self.take_real_job()
             raise
-
-    @pytest.hookimpl(wrapper=True, tryfirst=True)
-    def pytest_cmdline_main(self, config: pytest.Config) -> Generator[None, Any, Any]:
-        vars(config.option).update(_SWITCHED_OFF)
-        vars(config.option).setdefault("xmlpath", None)  # other plugins read it, also with junitxml left out
-        return (yield)
-
-    @pytest.hookimpl(trylast=True)
-    def pytest_sessionstart(self, session: pytest.Session) -> None:
-        stop_caching(session.config)
-        if session.config.getoption("no_summary", False):
-            mute_terminal(session.config)
-
-    @pytest.hookimpl(optionalhook=True, tryfirst=True)
-    def pytest_timeout_set_timer(self) -> bool:
-        """pytest-timeout goes by the wall clock, which would fail people on a busy machine."""
-        return True
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_collection(self, session: pytest.Session) -> Generator[None, Any, Any]:

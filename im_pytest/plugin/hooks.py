@@ -9,7 +9,7 @@ import gc
 import inspect
 import sys
 from collections.abc import Generator, Iterator
-from contextlib import ExitStack, contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext
 from traceback import walk_tb
 from types import ModuleType
 
@@ -44,6 +44,7 @@ FLAGS = [*SWITCHES, "--solution-suffix"]
 ALARM = pytest.StashKey[Alarm]()
 MODULE_IS_TAKEN = pytest.StashKey[bool]()
 MISSING = pytest.StashKey[list[str]]()
+_AS_IT_IS = nullcontext()
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -171,40 +172,31 @@ def _defines(owner: object, name: str) -> bool:
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_call(item: pytest.Item) -> Generator[None]:
     __tracebackhide__ = True
-    with ExitStack() as around:
-        if is_project_test(item):
-            around.enter_context(_course_rules(item))
-        if item.get_closest_marker("cases"):
-            around.enter_context(_import("golden.running").running(item))
-        return (yield)
-
-
-@contextmanager
-def _course_rules(item: pytest.Item) -> Iterator[None]:
-    __tracebackhide__ = True
     course = item.config.stash[COURSE]
+    marks = {mark.name for mark in item.iter_markers()}
+    is_project = is_project_test(item)
     if course.vet:
         course.vet.suspects.clear()
-    if item.get_closest_marker("forbids"):
-        from im_pytest.plugin.rules import refuse_forbidden
-
-        refuse_forbidden(item, course.code_for(item.path))
-    with nullcontext() if course.only else _time_limit(item):
+    if is_project and "forbids" in marks:
+        _import("plugin.rules").refuse_forbidden(item, course.code_for(item.path))
+    with (
+        _time_limit(item) if is_project and "timeout" in marks and not course.only else _AS_IT_IS,
+        _import("golden.running").running(item) if "cases" in marks else _AS_IT_IS,
+    ):
         yield
+    if is_project:
+        _refuse_unearned_pass(item, course)
+
+
+def _refuse_unearned_pass(item: pytest.Item, course: Course) -> None:
+    __tracebackhide__ = True
     code = course.code_for(item.path)
-    test = (
-        getattr(inspect.unwrap(item.function), "__code__", None)
-        if isinstance(item, pytest.Function)
-        else None
-    )
+    function = inspect.unwrap(item.function) if isinstance(item, pytest.Function) else None
+    test = getattr(function, "__code__", None)
     if test and (fault := faults_in(code.test_source(test.co_filename)).get(test.co_firstlineno)):
-        from im_pytest.plugin.rules import refuse_toothless
-
-        refuse_toothless(fault, code.label(test.co_filename))
+        _import("plugin.rules").refuse_toothless(fault, code.label(test.co_filename))
     if course.vet and course.vet.suspects:
-        from im_pytest.plugin.rules import refuse_equal_to_everything
-
-        refuse_equal_to_everything(course.vet)
+        _import("plugin.rules").refuse_equal_to_everything(course.vet)
 
 
 @contextmanager

@@ -40,14 +40,17 @@ def compile_tests(file: TestFile, pytest_explains: bool) -> CodeType:
     return _rewritten(file) if pytest_explains else file.recording
 
 
-def prepare(project: str, tests: tuple[Path, ...], hidden: dict[str, bytes], pytest_explains: bool) -> None:
+def prepare(
+    project: str, tests: tuple[Path, ...], hidden: dict[str, bytes], pytest_explains: bool, at_leisure: bool
+) -> None:
     """Fill the caches that workers inherit. Nothing is run, and a worker reports whatever is wrong."""
     for path in tests:
         with suppress(OSError, SyntaxError, ValueError, RecursionError):
             file = test_file(str(path), hidden.get(str(path)) or path.read_bytes())
             compile_tests(file, pytest_explains)
             faults_in(file.source)
-            names_used(file, project, frozenset())
+            if at_leisure:  # many a run never asks for it
+                names_used(file, project, frozenset())
 
 
 class TestLoader(FreshLoader):

@@ -71,6 +71,8 @@ def _tests_in(node: Function | ast.ClassDef) -> list[Function]:
 
 
 def _inner_blocks(node: ast.AST) -> Iterator[list[ast.stmt]]:
+    if isinstance(node, ast.Assert | ast.Assign | ast.Expr):  # most statements
+        return
     for holder in [node, *getattr(node, "handlers", ()), *getattr(node, "cases", ())]:
         yield from filter(None, (getattr(holder, name, None) for name in ("body", "orelse", "finalbody")))
 
@@ -134,10 +136,10 @@ def _judges(tree: ast.AST, helpers: dict[str, Function]) -> Iterator[ast.AST]:
 
 
 def _first_fault(test: Function, helpers: dict[str, Function]) -> Fault | None:
-    judges = set(_judges(test, helpers))
+    is_judged = any(isinstance(node, ast.Assert) for node in test.body) or any(_judges(test, helpers))
     for node in _statements(test):
-        found = _void_assert(node) or _dropped_answer(node, helpers) or _swallowed_assert(node, judges)
-        if not found and not judges:
+        found = _void_assert(node) or _dropped_answer(node, helpers) or _swallowed_assert(node, test, helpers)
+        if not found and not is_judged:
             found = _only_reported(node, test)
         if found:
             return Fault(node.lineno, f"{found[0]}, so it cannot fail", found[1])
@@ -178,13 +180,13 @@ def _dropped_answer(node: ast.stmt, helpers: dict[str, Function]) -> tuple[str, 
     return None
 
 
-def _swallowed_assert(node: ast.stmt, judges: set[ast.AST]) -> tuple[str, str] | None:
+def _swallowed_assert(node: ast.stmt, test: Function, helpers: dict[str, Function]) -> tuple[str, str] | None:
     match node:
         case ast.Try(body, [ast.ExceptHandler(kind, _, handling)], [], []):
             catches_it = kind is None or ast.unparse(kind) in ("AssertionError", "Exception", "BaseException")
             asserts = {part for line in body for part in ast.walk(line) if isinstance(part, ast.Assert)}
             ignores_it = all(isinstance(line, ast.Pass) or _printed(line) for line in handling)
-            if catches_it and ignores_it and asserts and judges <= asserts:
+            if catches_it and ignores_it and asserts and set(_judges(test, helpers)) <= asserts:
                 return (
                     "catches the error that its own assert raises",
                     "Remove the try. To expect an error, use pytest.raises.",

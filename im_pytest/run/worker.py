@@ -5,7 +5,7 @@ Each worker is forked from the standby there. Where that cannot be, the standby 
 
 import gc
 
-gc.disable()  # importing pytest makes many objects and no garbage
+gc.disable()  # importing pytest and collecting tests make many objects and little garbage
 
 import faulthandler
 import importlib
@@ -41,6 +41,11 @@ def spawned() -> NoReturn:
     Standby(channel, has_signals=False).serve()
 
 
+def _collect_garbage_from_now_on() -> None:
+    gc.freeze()
+    gc.enable()
+
+
 class Standby:
     def __init__(self, channel: Channel, has_signals: bool) -> None:
         self.channel = channel
@@ -51,6 +56,7 @@ class Standby:
         self.setup, self.use = channel.receive()
         self.events = Events(self.next_job, self.setup.before_conftest)
         self.events.on_finish = leave
+        self.events.before_code = _collect_garbage_from_now_on
         self.events.rehearsal = self.setup.rehearsal
         self.forked = 0
 
@@ -109,9 +115,10 @@ class Standby:
         )
 
     def get_ready(self) -> None:
-        prepare(self.setup.project, self.setup.tests, self.setup.hidden, self.setup.pytest_explains)
         self.forked += 1
-        if self.forked == 2 or (self.use.is_spare):  # there is time to spare
+        setup, at_leisure = self.setup, self.forked == 2 or self.use.is_spare
+        prepare(setup.project, setup.tests, setup.hidden, setup.pytest_explains, at_leisure)
+        if at_leisure:
             for name in (
                 "im_pytest.explain.failures",
                 "im_pytest.explain.stops",
@@ -150,8 +157,6 @@ class Standby:
         os.chdir(job.project.folder)  # it may have been made anew since the standby started
         if job.sandbox:
             importlib.import_module("im_pytest.contain").seal(job.sandbox)
-        gc.freeze()
-        gc.enable()
         self.watch_for_the_end()
         return job, self.channel.send
 
