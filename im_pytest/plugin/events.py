@@ -53,6 +53,7 @@ class Events:
         self.patch = pytest.MonkeyPatch()
         self.threads: set[threading.Thread] = set()
         self.finished = False
+        self.recursion_limit = sys.getrecursionlimit()
         self.rehearsal: Job | None = None  # if set, tests are collected for it before the real job is known
         self.held_back: list[tuple[object, ...]] | None = None
         self.on_collection: Callable[[], None] = lambda: None
@@ -129,6 +130,7 @@ class Events:
             with redirect_stdout(self.screen.stream), redirect_stderr(self.screen.stream):
                 yield
         except BaseException as error:
+            self.make_room()
             if self.is_ctrl_c(error):
                 raise
             self.outcomes.load_failed(error, cell)
@@ -136,10 +138,15 @@ class Events:
                 raise SystemExit from error
             raise
         finally:
+            self.make_room()
             self.screen.take()
             if getattr(sys.stdout, "buffer", True) is None:  # detached by the code
                 sys.stdout = sys.stderr = self.screen.stream
             self.send("loaded")
+
+    def make_room(self) -> None:
+        """Someone who is trying out recursion may set a limit that is too low for pytest."""
+        sys.setrecursionlimit(max(sys.getrecursionlimit(), self.recursion_limit))
 
     def is_ctrl_c(self, error: BaseException) -> bool:
         is_pytests_own = isinstance(error, pytest.Session.Interrupted)
@@ -258,6 +265,8 @@ class Events:
             if self.is_ctrl_c(error):
                 raise
             raise SystemExit from error
+        finally:
+            self.make_room()
 
     def pytest_keyboard_interrupt(self, excinfo: pytest.ExceptionInfo[BaseException]) -> None:
         if self.is_ctrl_c(excinfo.value):

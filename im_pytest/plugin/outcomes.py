@@ -128,6 +128,8 @@ class Outcomes:
             return
         if self.load_failure:
             result.status, result.failure = Status.ERROR, self.load_failure
+        elif error is None and report.longreprtext.startswith("[XPASS(strict)]"):
+            result.failure = Failure(f"{item.name} passes, but is marked as expected to fail.", Blame.TESTS)
         elif error is None or isinstance(error, pytest.skip.Exception | pytest.xfail.Exception):
             result.failure = Failure(report.longreprtext.strip())
         elif name := missing_name(error, self.scene):

@@ -9,8 +9,11 @@ import pytest
 from im_pytest.plugin.console import mute_terminal
 from im_pytest.plugin.hooks import stop_caching
 
-# Options in a project's settings that would take the run out of this process, or wait for a person.
+# Options in a project's settings that would run no test, run them in another process, or wait for a person.
 _SWITCHED_OFF = {
+    "collectonly": False,
+    "setuponly": False,
+    "setupplan": False,
     "numprocesses": 0,
     "dist": "no",
     "looponfail": False,

@@ -40,7 +40,25 @@ def faults_in(source: bytes) -> dict[int, Fault]:
         for node in block:
             if isinstance(node, Function) and _tests_in(node) and (fault := _first_fault(node, helpers)):
                 faults.setdefault(_first_line(node), fault)
+    if (refused := _refused_class(tree)) and (others := _collected_tests(tree, refused)):
+        fact = f"gives {refused.name} an __init__, so pytest will never run its tests"
+        fault = Fault(refused.lineno, fact, "Call that method setup_method instead.")
+        faults.setdefault(_first_line(others[-1]), fault)
     return faults
+
+
+def _refused_class(tree: ast.Module) -> ast.ClassDef | None:
+    for node in tree.body:
+        if isinstance(node, ast.ClassDef) and node.name.startswith("Test") and not node.bases:
+            has_init = any(isinstance(part, Function) and part.name == "__init__" for part in node.body)
+            if has_init and _tests_in(node) and not _mentions(tree, node.name):
+                return node
+    return None
+
+
+def _collected_tests(tree: ast.Module, but: ast.ClassDef) -> list[Function]:
+    holders = [node for node in tree.body if isinstance(node, Function | ast.ClassDef) and node is not but]
+    return [test for node in holders if node.name.lower().startswith("test") for test in _tests_in(node)]
 
 
 def _namesakes(block: list[ast.stmt]) -> Iterator[tuple[Function | ast.ClassDef, Function | ast.ClassDef]]:
@@ -138,12 +156,21 @@ def _judges(tree: ast.AST, helpers: dict[str, Function]) -> Iterator[ast.AST]:
 def _first_fault(test: Function, helpers: dict[str, Function]) -> Fault | None:
     is_judged = any(isinstance(node, ast.Assert) for node in test.body) or any(_judges(test, helpers))
     for node in _statements(test):
+        if isinstance(node, Function) and _is_stranded(node, test):
+            fact = f"has {node.name} indented inside {test.name}, where it will never run"
+            return Fault(node.lineno, fact, f"Line it up with {test.name}.")
         found = _void_assert(node) or _dropped_answer(node, helpers) or _swallowed_assert(node, test, helpers)
         if not found and not is_judged:
             found = _only_reported(node, test)
         if found:
             return Fault(node.lineno, f"{found[0]}, so it cannot fail", found[1])
     return None
+
+
+def _is_stranded(inner: Function, test: Function) -> bool:
+    """Another library's decorator may run it."""
+    marks = all(ast.unparse(mark).startswith(("requires", "pytest.mark")) for mark in inner.decorator_list)
+    return inner.name.startswith("test_") and marks and not _mentions(test, inner.name)
 
 
 def _void_assert(node: ast.stmt) -> tuple[str, str] | None:

@@ -106,7 +106,9 @@ def test_conftest_hooks_and_settings_apply(project):
     assert statuses(report) == {"try_it[0]": "passed", "try_it[1]": "failed"}
 
 
-@pytest.mark.parametrize("flags", ["-x", "-n 2", "--pdb", "--import-mode=importlib", "-p no:cacheprovider"])
+@pytest.mark.parametrize(
+    "flags", ["-x", "-n 2", "--pdb", "--co", "--setup-only", "--import-mode=importlib", "-p no:cacheprovider"]
+)
 def test_settings_that_change_how_pytest_runs_leave_the_verdicts(project, flags):
     project.dna(RIGHT.replace("TGCA", "NNNN")).write("pytest.ini", f"[pytest]\naddopts = {flags}")
     assert statuses(project.check()) == {"test_complement": "failed", "test_transcribe": "passed"}
@@ -119,6 +121,21 @@ def test_exercises_named_like_the_standard_library_do_not_disturb(project, conft
     if conftest:
         project.write("conftest.py")
     assert statuses(project.dna(WRONG).check()) == {"test_complement": "passed", "test_transcribe": "failed"}
+
+
+@pytest.mark.parametrize(
+    "place", ["def transcribe", "    return dna.replace"], ids=["on-top", "in-a-function"]
+)
+def test_a_low_recursion_limit_does_not_stop_pytest(project, place):
+    line = "    " * place.startswith(" ") + "import sys; sys.setrecursionlimit(70)\n"
+    report = project.dna(WRONG.replace(place, line + place)).check()
+    assert report.tests[1].message == "transcribe('TAT') should return 'UAU' but returns 'XAX'"
+
+
+def test_garbage_is_collected_while_the_code_runs(project, either_worker):
+    code = "import gc\nAT_LOAD = gc.isenabled()"
+    assert project.dna(code, "import dna, gc\ndef test_a(): assert dna.AT_LOAD and gc.isenabled()").check().ok
+    assert project.dna(code, "import gc\ndef test_a(): assert gc.isenabled()").check().ok
 
 
 def test_a_special_attribute_is_not_taken_for_a_function(project):

@@ -74,10 +74,15 @@ def test_an_honest_test_is_left_alone(body):
         ("class TestA:\n  def test_a(self): pass\nclass TestA:\n  def test_b(self): pass", [3]),
         ("class TestA:\n  def test_a(self): pass\nclass TestB:\n  def test_a(self): pass", []),
         ("if x:\n  def test_a(): pass\nelse:\n  def test_a(): pass", []),
+        ("def test_a():\n  f()\n  def test_b(): assert f()", [3]),
+        ("def test_a():\n  def test_b(): assert f()\n  test_b()", []),
+        ("def test_a():\n  @run_at_once\n  def test_b(): assert f()", []),
+        ("def test_a(): pass\nclass TestB:\n  def __init__(self): pass\n  def test_b(self): pass", [2]),
+        ("def test_a(): pass\nclass TestData:\n  def __init__(self): pass", []),
         ("def test_a(): pass\ntest_first = test_a\ndef test_a(): pass", []),
     ],
 )
-def test_namesakes(source, lines):
+def test_tests_that_never_run(source, lines):
     assert [fault.line for fault in faults_in(dedent(source).encode()).values()] == lines
 
 
