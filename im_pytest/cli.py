@@ -43,6 +43,11 @@ def _run(helper: Forked | None, first: Forked | None) -> int:
     pool = Pool(helper, first)
     try:
         options = command_parser().read(sys.argv[1:])
+        if options.version:
+            from importlib.metadata import version
+
+            write(f"im-pytest {version('im-pytest')}")
+            return 0
         if options.new is not None or options.release is not None:
             write(printable(_author(options)))
             return 0

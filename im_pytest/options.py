@@ -92,6 +92,7 @@ def check_parser(name: str, target: str) -> Parser:
 
 def command_parser() -> Parser:
     parser = check_parser("pytest-check", "a project's name, its .py file or its folder")
+    parser.add_argument("--version", action="store_true", help="print the version")
     add = parser.add_argument_group("for teachers").add_argument
     add("--sweep", metavar="DIR", help="check the solution of every project in DIR and below")
     add("--handins", metavar="DIR|ZIP", help="mark these hand-ins: a folder, or a course platform's download")

@@ -1,4 +1,5 @@
 import json
+from importlib.metadata import version
 
 import pytest
 from harness import HALF, RIGHT, WRONG
@@ -67,7 +68,7 @@ def test_html_is_written_but_never_over_the_code(project):
         ([], "which project"),
         (["dna", "--tiemout=1"], "Did you mean --timeout?"),
         (["dna", "--sol"], "Did you mean --solution?"),
-        (["dna", "--version"], "--help"),
+        (["dna", "--quiet"], "--help"),
         (["dna", "--timeout", "nan"], "above zero"),
         (["dna", "--jobs", "2"], "--sweep"),
         (["my", "dna.py"], "quote"),
@@ -90,3 +91,7 @@ def test_the_terminal_path_does_without_jinja2(project):
 def test_code_that_checks_itself_is_checked_once(project):
     project.dna(RIGHT + "import im_pytest\nim_pytest.check('dna')")
     assert project.python("import dna").output.count("✓ complement") == 1
+
+
+def test_the_version(project):
+    assert project.command("--version") == (0, f"im-pytest {version('im-pytest')}\n")

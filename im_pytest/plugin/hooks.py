@@ -10,6 +10,7 @@ import inspect
 import sys
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager, nullcontext
+from pathlib import Path
 from traceback import walk_tb
 from types import ModuleType
 
@@ -104,6 +105,14 @@ def pytest_plugin_registered(plugin: object, manager: pytest.PytestPluginManager
         config = manager.get_plugin("pytestconfig")
         if isinstance(config, pytest.Config):
             config.stash[MODULE_IS_TAKEN] = True
+
+
+def pytest_ignore_collect(collection_path: Path, config: pytest.Config) -> bool | None:
+    """With --doctest-modules, pytest would import the stub."""
+    suffix = config.stash[COURSE].suffix
+    if suffix and collection_path.suffix == ".py" and not collection_path.name.startswith("test_"):
+        return collection_path.with_stem(collection_path.stem + suffix).is_file() or None
+    return None
 
 
 def pytest_collectstart(collector: pytest.Collector) -> None:

@@ -178,3 +178,8 @@ def test_conftest_gets_the_solution_when_the_tests_are_in_a_subfolder(project):
     )
     project.write("tests/test_dna.py", "def test_rna(rna): assert rna == 'U'")
     assert "1 failed" in project.pytest("--solution").output
+
+
+def test_doctests_leave_the_stub_unread_in_solution_mode(project):
+    project.dna("not python").write("dna_solution.py", f'"""\n>>> transcribe("T")\n\'U\'\n"""\n{RIGHT}')
+    assert "3 passed" in project.pytest("--solution", "--doctest-modules").output
