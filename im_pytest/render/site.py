@@ -9,6 +9,7 @@ import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from hashlib import sha256
 from pathlib import Path
 
 from im_pytest.projects import REPORT_MARK
@@ -108,10 +109,19 @@ def _objection(folder: Path) -> str:
     if not (folder / REPORT_MARK).is_file():
         empty = all(path.name in CLUTTER for path in folder.iterdir())
         return "" if empty else "that folder is not empty, and pytest-check did not make it"
-    if added := sorted(_files(folder) - _marked(folder)):
+    files, sheets = _marked(folder)
+    if added := sorted(_files(folder) - files):
         names = ", ".join(added[:3]) + (f" and {len(added) - 3:,} more" if len(added) > 3 else "")
         return f"replacing the report there would delete {names}, which pytest-check did not write"
+    if edited := [name for name, digest in _sheets(folder).items() if sheets.get(name) != digest]:
+        return f"replacing the report there would undo your changes to {edited[0]}"
     return ""
+
+
+def _sheets(folder: Path) -> dict[str, str]:
+    """The files in which a teacher fills in the blanks, each with a hash of what it holds."""
+    sheets = (path for path in folder.iterdir() if path.suffix in (".csv", ".tsv", ".txt"))
+    return {path.name: sha256(path.read_bytes()).hexdigest() for path in sheets}
 
 
 def _files(folder: Path) -> set[str]:
@@ -120,14 +130,15 @@ def _files(folder: Path) -> set[str]:
 
 
 def _mark(folder: Path) -> None:
-    write(folder / REPORT_MARK, json.dumps({"files": sorted(_files(folder))}, indent=1))
+    write(folder / REPORT_MARK, json.dumps({"files": sorted(_files(folder)), "sheets": _sheets(folder)}))
 
 
-def _marked(folder: Path) -> set[str]:
+def _marked(folder: Path) -> tuple[set[str], dict[str, str]]:
     try:
-        return set(json.loads((folder / REPORT_MARK).read_bytes())["files"])
+        mark = json.loads((folder / REPORT_MARK).read_bytes())
+        return set(mark["files"]), dict(mark["sheets"])
     except (ValueError, KeyError, TypeError):
-        return set()  # a damaged mark vouches for nothing
+        return set(), {}  # a damaged mark vouches for nothing
 
 
 def _swap(staging: Path, target: Path) -> None:

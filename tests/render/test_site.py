@@ -71,6 +71,15 @@ def test_a_file_added_to_a_report_is_not_lost(out):
         claim(out)
 
 
+def test_marks_typed_into_a_report_are_not_lost(out):
+    with replacing(out) as folder:
+        (folder / "grades.csv").write_text("Ada,")
+    claim(out)
+    (out / "grades.csv").write_text("Ada,7")
+    with pytest.raises(OutputRefused, match="your changes to grades.csv"):
+        claim(out)
+
+
 def test_a_file_added_during_the_sweep_is_not_lost(out):
     publish(out)
     with pytest.raises(OutputRefused, match="notes.txt"), replacing(out):
