@@ -4,7 +4,7 @@ import re
 import zipfile
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -45,7 +45,12 @@ class Download:
 @contextmanager
 def open_download(path: Path, projects: Sequence[str]) -> Iterator[Download]:
     with ExitStack() as stack:
-        download = _Class(path, projects).read(_listed(path, stack))
+        files = _listed(path, stack)
+        if path.is_dir() and len(files) == 1:  # a folder around the platform's zip
+            with suppress(WrongCall):
+                if _Level(inside := _listed(path / files[0].name, stack)).is_download():
+                    path, files = path / files[0].name, inside
+        download = _Class(path, projects).read(files)
         if not download.bundles:
             held = f", only {', '.join(download.unmatched[:3])}" if download.unmatched else ""
             raise WrongCall(
@@ -107,6 +112,17 @@ class _Level:
         self.platform = platforms.recognise([file.name for file in self.files], list(self.folders))
         self.work = [file.name for file in self.files if _may_be_work(file.name)]
 
+    def is_download(self) -> bool:
+        """Whether a platform named these, for several students. Anyone may have a dna_2025_03_old.py."""
+        uploads = map(self.platform, [*self.work, *self.folders]) if self.platform else ()
+        return len({upload.id for upload in uploads if upload}) > 1
+
+    def has_sections(self) -> bool:
+        """Whether each folder is the download for a part of the class."""
+        return all(_Level(files).platform for files in self.folders.values()) and any(
+            _Level(files).is_download() for files in self.folders.values()
+        )
+
     def lone_folder(self) -> str | None:
         return (
             next(iter(self.folders)) if len(self.folders) == 1 and not (self.platform or self.work) else None
@@ -124,7 +140,8 @@ class _Class:
         self.projects = projects
         self.zipped = not path.is_dir()
         self.name = path.stem if self.zipped else path.absolute().name
-        self.uploads: dict[tuple[str, str], list[tuple[Upload, File]]] = {}
+        # By name and id, and then by the project's folder, if each has its own download.
+        self.uploads: dict[tuple[str, str], dict[str, list[tuple[Upload, File]]]] = {}
         self.unmatched: list[str] = []
 
     def read(self, files: list[File]) -> Download:
@@ -137,10 +154,11 @@ class _Class:
         while (name := level.lone_folder()) and self._wraps(name, inside := _Level(level.folders[name])):
             self._leave(prefix, level.files)
             level, prefix = inside, f"{prefix}{name}/"
-        if level.folders and not level.work and all(map(self._is_project, level.folders)):
+        by_project = all(map(self._is_project, level.folders))
+        if level.folders and not level.work and (by_project or level.has_sections()):
             self._leave(prefix, level.files)
-            for name, inner in level.folders.items():  # a folder per project, with the class in each
-                self._sort(_Level(inner), f"{prefix}{name}/", under=f"{name}/")
+            for name, inner in level.folders.items():  # each holds a class
+                self._sort(_Level(inner), f"{prefix}{name}/", under=f"{name}/" if by_project else "")
         else:
             self._sort(level, prefix)
         return Download(self._bundles(), sorted(self.unmatched))
@@ -208,13 +226,14 @@ class _Class:
         if self._is_project(stem) or naming.is_for_pytest(file) or stem in ("", "__init__"):
             return None
         name = naming.without_projects(stem, self.projects)
+        if name != stem:
+            name = re.sub(r"_\(\d\d?\)$", "", name)  # ada_dna (1).py is Ada's too
         is_document = name != stem and file.lower().endswith((".pdf", ".doc", ".docx"))
         return Upload(name) if _may_be_work(file) or is_document or (name, "") in self.uploads else None
 
     def _add(self, upload: Upload, files: list[File], under: str) -> None:
-        self.uploads.setdefault((upload.name, upload.id), []).extend(
-            (upload, file.called(under + file.name) if under else file) for file in files
-        )
+        folders = self.uploads.setdefault((upload.name, upload.id), {})
+        folders.setdefault(under, []).extend((upload, file) for file in files)
 
     def _leave(self, prefix: str, files: Iterable[File]) -> None:
         self.unmatched += [prefix + file.name for file in files if not file.is_folder]
@@ -223,14 +242,18 @@ class _Class:
         namesakes = Counter(name for name, _ in self.uploads)
         labels = {name for name, id in self.uploads if not id}
         bundles = []
-        for (name, id), uploads in sorted(self.uploads.items(), key=lambda item: item[0]):
+        for (name, id), folders in sorted(self.uploads.items(), key=lambda item: item[0]):
             label = name
             if id and (namesakes[name] > 1 or name == "anon"):
                 label = f"{name} ({id})"
             while id and label in labels:
                 label += f" ({id})"
             labels.add(label)
-            files, notes = platforms.latest(uploads, self.projects)
-            kept = sorted((file for file in files if not file.is_folder), key=lambda file: file.name)
+            kept, notes = [], []
+            for under, uploads in folders.items():
+                files, said = platforms.latest(uploads, self.projects)
+                kept += [file.called(under + file.name) for file in files if not file.is_folder]
+                notes += [f"{under[:-1]}: {note}" if under else note for note in said]
+            kept.sort(key=lambda file: file.name)
             bundles.append(Bundle(Student(label, name, id), tuple(kept), tuple(notes)))
         return sorted(bundles, key=lambda bundle: bundle.student.label)

@@ -23,7 +23,7 @@ class Upload(NamedTuple):
 Platform = Callable[[str], Upload | None]
 
 _CANVAS = re.compile(
-    r"(?:(?P<late_anon>LATE_)?anon_(?P<anon>[^_]+)|(?P<name>.+?)(?P<late>_LATE|_late)?_(?P<id>\d+))"
+    r"(?:(?P<late_anon>LATE_)?anon_(?P<anon>[^_]+)|(?P<name>.*?)(?P<late>_LATE|_late)?_(?P<id>\d+))"
     r"_(?:(?P<number>\d{1,20})_(?P<file>.+)|(?P<entry>(?:text|link)\.html))"
 )
 _MOODLE = re.compile(r"(?P<name>.+?)_(?P<id>\d+)_assignsubmission_[a-z]+_?(?P<file>.*)")
@@ -42,7 +42,7 @@ def canvas(entry: str) -> Upload | None:
         return None
     late = bool(match["late"] or match["late_anon"])
     return Upload(
-        name=match["name"] or "anon",
+        name=match["name"] or "anon",  # also if Canvas could spell none of its letters
         id=match["id"] or match["anon"],
         file=match["file"] or match["entry"],
         attempt="after the deadline" if late else "",

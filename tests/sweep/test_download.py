@@ -69,14 +69,34 @@ LAYOUTS = {
         {"ada": ["dna/ada.py", "orf/ada.py"], "bo": ["orf/orf.py"], "cy": ["orf/orf.py"]},
         [],
     ),
+    "a download per project": (
+        ["dna/ada_1_71_main.py", "dna/bo_2_72_dna.py", "orf/ada_1_73_main.py", "orf/bo_LATE_2_74_orf.py"],
+        {"ada": ["dna/main.py", "orf/main.py"], "bo": ["dna/dna.py", "orf/orf.py"]},
+        [],
+    ),
+    "a download per section": (
+        ["A/ada_1_71_dna.py", "A/bo_2_72_dna.py", "B/cy_3_73_dna.py"],
+        {"ada": ["dna.py"], "bo": ["dna.py"], "cy": ["dna.py"]},
+        [],
+    ),
+    "not sections": (
+        ["ada/dna_2025_03_a.py", "ada/orf_2025_03_a.py", "bo/dna_2025_03_a.py"],
+        {"ada": ["dna_2025_03_a.py", "orf_2025_03_a.py"], "bo": ["dna_2025_03_a.py"]},
+        [],
+    ),
+    "a file sent twice": (
+        ["ada_dna.py", "ada_dna (1).py", "bo.py", "bo (2).py"],
+        {"ada": ["ada_dna (1).py", "ada_dna.py"], "bo": ["bo.py"], "bo (2)": ["bo (2).py"]},
+        [],
+    ),
     "canvas": (
         ["ada_1_71_dna.py", "ada_1_72_1_2_x.txt", "bo_LATE_2_73_dna.py", "bo_3_text.html", "stray.py"],
         {"ada": ["1_2_x.txt", "dna.py"], "bo (2)": ["dna.py"], "bo (3)": ["text.html"]},
         ["stray.py"],
     ),
     "anonymous canvas": (
-        ["anon_x7Yq_71_dna.py", "LATE_anon_12_72_dna.py"],
-        {"anon (12)": ["dna.py"], "anon (x7Yq)": ["dna.py"]},
+        ["anon_x7Yq_71_dna.py", "LATE_anon_12_72_dna.py", "_LATE_13_73_dna.py"],
+        {"anon (12)": ["dna.py"], "anon (13)": ["dna.py"], "anon (x7Yq)": ["dna.py"]},
         [],
     ),
     "not canvas": (
@@ -161,6 +181,11 @@ def test_litter(tmp_path, pack):
     litter += ["__pycache__/dna.pyc", "env/pyvenv.cfg", "env/bin/activate_this.py", "pyvenv.cfg", "Lib/os.py"]
     path = pack(tmp_path / "in", named(f"ada/{name}" for name in [*litter, "dna.py", "data/lib/a.txt"]))
     assert listing(path) == ({"ada": ["data/lib/a.txt", "dna.py"]}, [])
+
+
+def test_a_folder_around_a_platforms_zip(tmp_path):
+    files = {"submissions.zip": zip_bytes(named(["ada_1_71_dna.py", "bo_2_72_dna.py"]))}
+    assert listing(folder(tmp_path / "in", files)) == ({"ada": ["dna.py"], "bo": ["dna.py"]}, [])
 
 
 def test_the_latest_attempt_is_taken_whole(tmp_path):
