@@ -3,15 +3,24 @@
 import os
 import re
 import shutil
-from fnmatch import fnmatch
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from im_pytest.options import WrongCall
-from im_pytest.projects import RELEASE_MARK, Project, absolute, file_names, is_hidden_test, solution_suffix
+from im_pytest.projects import (
+    RELEASE_MARK,
+    Project,
+    absolute,
+    file_names,
+    is_hidden_test,
+    shown,
+    solution_suffix,
+)
 from im_pytest.report import count
-from im_pytest.run.layout import layout_of
+from im_pytest.run.layout import is_for_teachers, layout_of, path_parts
 from im_pytest.run.setup import read_text
-from im_pytest.sweep.discovery import find_projects
+from im_pytest.sweep.candidates import Candidate
+from im_pytest.sweep.discovery import find_projects, without_copies
 
 
 def release(source: str, destination: str) -> str:
@@ -24,15 +33,19 @@ def release(source: str, destination: str) -> str:
             f"{destination} is not empty. Name a new folder with --out, or remove that one first."
         )
     suffix = solution_suffix(asked=True)
-    projects = list(find_projects(root, suffix)[0].values())
-    if not projects:
+    found = list(find_projects(root, suffix)[0].values())
+    if not found:
         raise WrongCall(f"There is no test_<project>.py in {root} or below it.")
-    files = {path for project in projects for path in _for_students(project, out)}
-    withheld = _only_for_hidden_tests(files, projects) | {
-        path for path in files if path.stem.endswith(suffix)
-    }
-    outside = sorted(path for path in files if not path.is_relative_to(root) and path.suffix == ".py")
-    chosen = sorted(path for path in files - withheld if path.is_relative_to(root))
+    projects = [one for one in without_copies(found) if not _is_secret(one, root)]
+    files = {path: project for project in projects for path in _for_students(project, out)}
+    left_out = {one.tests[0]: "it is a copy, or for teachers" for one in found if one not in projects}
+    left_out |= dict.fromkeys(_only_for_hidden_tests(files, projects), "only the hidden tests name it")
+    left_out |= {path: f"it is outside {source}" for path in files if not path.is_relative_to(root)}
+    chosen = sorted(
+        path
+        for path, project in files.items()
+        if not (path in left_out or path.stem.endswith(suffix) or _has_hidden(_parts(path, project), project))
+    )
     _refuse_copies_of_solutions(chosen, projects)
 
     staging = out.with_name(f".im-pytest-{os.urandom(6).hex()}")
@@ -49,7 +62,7 @@ def release(source: str, destination: str) -> str:
     finally:
         shutil.rmtree(staging, ignore_errors=True)
     lines = [path.relative_to(root).as_posix() for path in chosen]
-    lines += [f"Left out, since it is outside {source}: {path}" for path in outside]
+    lines += [f"Left out, since {why}: {shown(path)}" for path, why in sorted(left_out.items())]
     return "\n".join(
         [*lines, f"Wrote {count(len(chosen), 'file')} of {count(len(projects), 'project')} to {destination}."]
     )
@@ -63,37 +76,54 @@ def _for_students(project: Project, out: Path) -> list[Path]:
     return [stub, *layout_of(project._replace(code=stub, tests=visible), [out, project.code]).files.values()]
 
 
-def _only_for_hidden_tests(files: set[Path], projects: list[Project]) -> set[Path]:
-    """Files with "hidden" in their path, and data that the hidden tests name and the visible ones do not."""
-    named: dict[bool, set[Path]] = {True: set(), False: set()}
-    found = set()
+def _is_secret(project: Project, root: Path) -> bool:
+    folders = project.tests_folder.relative_to(root).parts
+    return any(is_for_teachers(name, project) for name in folders) or _has_hidden(folders, project)
+
+
+def _has_hidden(names: Iterable[str], project: Project) -> bool:
+    """The project's own name does not count, in a course on hidden Markov models."""
+    own = project.name if "hidden" in project.name.lower() else ""
+    return any("hidden" in name.replace(own, "").lower() for name in names)
+
+
+def _parts(path: Path, project: Project) -> tuple[str, ...]:
+    """The names that a test would use to get there."""
+    return path.relative_to(os.path.commonpath([path, project.tests_folder])).parts
+
+
+def _only_for_hidden_tests(files: dict[Path, Project], projects: list[Project]) -> Iterator[Path]:
+    """Data whose name or folder the hidden tests give more exactly than all else does."""
     for project in projects:
-        for test in project.tests:
-            # Each string in a test may be a file's name, a folder's, or a pattern.
-            strings = set(re.findall(r"""["']([\w./*?\- ]+)["']""", read_text(test)))
-            for path in (path for path in files if path.is_relative_to(test.parent)):
-                relative = path.relative_to(test.parent)
-                spellings = [
-                    path.name,
-                    *(one.as_posix() for one in [relative.with_suffix(""), relative, *relative.parents[:-1]]),
-                ]
-                patterns = {
-                    *strings,
-                    *(os.path.splitext(text)[0] for text in strings if "*" in text and "/" in text),
-                }
-                if any(fnmatch(spelling, pattern) for spelling in spellings for pattern in patterns):
-                    named[is_hidden_test(test)].add(path)
-                if "hidden" in relative.as_posix().replace(project.name, "").lower():
-                    found.add(path)
-    own = {path for path in files if path.suffix == ".py" or path.stem.lower() == "readme"}
-    return found | (named[True] - named[False] - own)
+        hidden = path_parts("\n".join(map(read_text, filter(is_hidden_test, project.tests))))
+        near = {path for path in files if files[path].tests_folder == project.tests_folder}
+        code = {path for path in near if path.suffix == ".py"}
+        briefs = {path for path in near if path.stem.lower() == "readme"}
+        visible = path_parts("\n".join(map(read_text, [*code, project.code])))
+        visible.update(re.findall(r"[\w-]+(?:\.\w+)+", "\n".join(map(read_text, briefs))))
+        by_hidden, by_visible = _exactness(hidden), _exactness(visible)
+        for path in near - code - briefs:
+            if any(by_hidden(part) > by_visible(part) for part in _parts(path, project)):
+                yield path
+
+
+def _exactness(strings: set[str]) -> Callable[[str], int]:
+    """2 for a name that is among these, 1 for one that fits a pattern. A lone star is no pattern."""
+    patterns = [text for text in strings if "*" in text and re.search(r"\w\w", text)]
+    # With exam*.in goes exam1.out.
+    patterns += [stem for text in patterns if re.search(r"\w\w", stem := text.partition(".")[0])]
+    fits = re.compile("|".join(re.escape(text).replace(r"\*", ".*") for text in patterns)).fullmatch
+    return lambda name: 2 if {name, name.partition(".")[0]} & strings else bool(fits(name))
 
 
 def _refuse_copies_of_solutions(chosen: list[Path], projects: list[Project]) -> None:
-    solutions = {"".join(read_text(project.code).split()): project.code for project in projects}
-    solutions.pop("", None)
+    def meaning(path: Path) -> object:
+        return Candidate("", "", code=read_text(path).encode()).meaning
+
+    solutions = {meaning(project.code): project.code for project in projects}
+    solutions.pop((), None)
     for path in chosen:
-        if path.suffix == ".py" and (solution := solutions.get("".join(read_text(path).split()))):
+        if path.suffix == ".py" and (solution := solutions.get(meaning(path))):
             raise WrongCall(
                 f"{path} is the same as {solution.name}. Make it a stub first. Nothing was written."
             )

@@ -47,6 +47,12 @@ def find_projects(
     return _named(projects, root), left_out
 
 
+def without_copies(projects: Collection[Project]) -> list[Project]:
+    """A folder with a project's tests but not its solution is someone's copy, such as an old hand-in."""
+    solved = {project.name for project in projects if project.code.is_file()}
+    return [project for project in projects if project.code.is_file() or project.name not in solved]
+
+
 def _named(projects: list[Project], root: Path) -> dict[str, Project]:
     uses = Counter(project.name for project in projects)
     named = {}
