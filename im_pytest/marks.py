@@ -85,9 +85,8 @@ class HandIn:
     file: str = ""  # as it is called in the student's hand-in
     sha256: str = ""  # of that file
     source: str = ""  # the code that was run, which the report's line numbers count
-    notes: list[str] = field(
-        default_factory=list
-    )  # on this student's files alone; the first explains the state
+    notes: list[str] = field(default_factory=list)  # on this student alone; the first explains the state
+    doubt: str = ""  # why a person should look at it although it was checked
 
     @property
     def total(self) -> Fraction:

@@ -10,6 +10,7 @@ from collections.abc import Iterable, Iterator
 from types import CodeType, FunctionType, ModuleType
 from typing import Any, NamedTuple
 
+from im_pytest.explain.places import source_lines
 from im_pytest.projects import is_installed
 
 _BY_NAME = {
@@ -43,6 +44,13 @@ def find_use(
     # A test that reaches the code only through fixtures or helpers is about all of it.
     for start in starts if any(map(search.is_students, starts)) else vars(module).values():
         search.visit(start)
+    # smallest = min leaves no function to read.
+    file = vars(module).get("__file__") or ""
+    for line, text in enumerate(source_lines(file), 1):
+        if (name := text.partition("=")[0].rstrip()) in named and (
+            alias := search.alias_of(vars(module).get(name))
+        ):
+            search.uses.append(Use(alias, name, file, line))
     return search.first_use()
 
 
@@ -51,6 +59,13 @@ def _nested(code: CodeType) -> Iterator[CodeType]:
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
             yield from _nested(constant)
+
+
+def _held(value: Any) -> list[Any]:
+    """The value itself, or the functions in a table of them."""
+    if type(value) in (dict, list, tuple):
+        return list(filter(callable, value.values() if type(value) is dict else value))
+    return [value]
 
 
 class _Search:
@@ -92,14 +107,18 @@ class _Search:
             yield from self._functions_in(wrapped) if wrapped is not None and wrapped is not value else ()
 
     def visit(self, value: Any) -> None:
-        if isinstance(value, type) and self.is_students(value):
-            self.own_attributes.update(vars(value))
-        for function in self._functions_in(value):
-            if id(function) not in self.seen and self._is_own(function):
-                self.seen.add(id(function))
-                self._read(function)
+        for held in _held(value):
+            kind = held if isinstance(held, type) else type(held)
+            if id(kind) not in self.seen and self.is_students(kind):
+                self.seen.add(id(kind))
+                self.own_attributes.update(vars(kind))
+                self.visit(kind)
+            for function in self._functions_in(held):
+                if id(function) not in self.seen and self._is_own(function):
+                    self.seen.add(id(function))
+                    self._read(function)
 
-    def _alias_of(self, value: Any) -> str | None:
+    def alias_of(self, value: Any) -> str | None:
         """The forbidden name that this value really goes by."""
         value = value.func if type(value) is functools.partial else value
         if isinstance(value, ModuleType):
@@ -121,9 +140,11 @@ class _Search:
         top, space = function.__code__, function.__globals__
         cells = [cell.cell_contents for cell in function.__closure__ or () if "empty" not in repr(cell)]
         for value in [*(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values(), *cells]:
-            if name := self._alias_of(value):
+            if name := self.alias_of(value):
                 self.uses.append(Use(name, top.co_name, top.co_filename, top.co_firstlineno))
             self.visit(value)
+        # After `global total`, it is the student's own variable even before it has a value.
+        assigned = {step.argval for step in dis.get_instructions(top) if step.opname == "STORE_GLOBAL"}
         for code in _nested(top):
             goes_by_name = not _BY_NAME.isdisjoint(code.co_names)
             modules = [space[name] for name in code.co_names if isinstance(space.get(name), ModuleType)]
@@ -133,9 +154,13 @@ class _Search:
                     word, top.co_name, code.co_filename, (step.positions and step.positions.lineno) or 0
                 )
                 if step.opname in ("LOAD_GLOBAL", "LOAD_NAME"):
-                    name = self._alias_of(space[word]) if word in space else word
+                    names = map(self.alias_of, _held(space[word])) if word in space else [word]
+                    self.uses += [
+                        use._replace(name=name)
+                        for name in names
+                        if name in self.forbidden - assigned and name
+                    ]
                     self.visit(space.get(word))
-                    self.uses += [use._replace(name=name)] if name in self.forbidden and name else []
                 elif step.opname in ("LOAD_ATTR", "LOAD_METHOD"):
                     own = [
                         vars(module).get(word)

@@ -149,7 +149,7 @@ class ClassSite:
             "needs_a_person": bool(mark.doubt),
             "file": hand_in.file,
             "sha256": hand_in.sha256,
-            "notes": hand_in.notes,
+            "notes": hand_in.notes + ([] if hand_in.report is None else hand_in.report.notes),
             "page": mark.page,
             "feedback": entry.feedback,
             "tests": [

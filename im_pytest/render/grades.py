@@ -56,18 +56,14 @@ def doubt(hand_in: HandIn) -> str:
     """Why this hand-in needs a person, or nothing if its mark is earned."""
     report = hand_in.report
     if hand_in.state not in (State.CHECKED, State.EMPTY):
-        reasons = [
-            *hand_in.notes[:1],
-            *([report.problem.message] if report is not None and report.problem else []),
-        ]
-        if len(reasons) == 2 and reasons[1] in reasons[0]:
-            del reasons[1]
-        return shorten(" ".join(reasons), 400) or f"{STATE_WORDS[hand_in.state].capitalize()}."
+        return (
+            shorten(hand_in.notes[0], 400) if hand_in.notes else f"{STATE_WORDS[hand_in.state].capitalize()}."
+        )
     for test in [] if report is None else report.tests:
         counts = test.status in BROKEN and test.id in hand_in.scheme.tests
         if counts and test.failure and test.failure.blame is not Blame.CODE:
             return shorten(f"{test.name} failed, perhaps through no fault of the code: {test.message}", 400)
-    return ""
+    return hand_in.doubt
 
 
 def maximum(schemes: list[Scheme]) -> Fraction:

@@ -12,6 +12,7 @@ from pathlib import Path
 from im_pytest.job import Job, Sandbox
 from im_pytest.projects import Project, is_hidden_test
 from im_pytest.run.layout import Layout
+from im_pytest.run.setup import settings_for
 
 HOME = ".home"
 
@@ -49,20 +50,24 @@ class Scratch:
         self.project.folder.mkdir(parents=True, exist_ok=True)
         for name, data in (extras or {}).items():
             path = self.project.folder / name
-            if path.relative_to(self.folder).as_posix() not in self.layout.for_tests and not self._is_fixed(
-                path
-            ):
-                with suppress(
-                    OSError
-                ):  # a file where the teacher has a folder, or a name that this disk refuses
+            if not self._is_fixed(path):
+                with suppress(OSError):  # a file where the teacher has a folder, or a name the disk refuses
                     path.parent.mkdir(parents=True, exist_ok=True)
                     path.write_bytes(data)
         self.project.code.write_bytes(code)
         return template._replace(project=self.project, sandbox=self.sandbox, hidden=self.hidden)
 
+    def changed(self) -> set[str]:
+        """The teacher's files that the last run wrote or removed."""
+        return {
+            Path(path).relative_to(self.folder).as_posix()
+            for path, before in self._copied.items()
+            if not os.path.lexists(path) or _fingerprint(os.lstat(path)) != before
+        }
+
     def _is_fixed(self, path: Path) -> bool:
-        """Under another spelling, on a disk that ignores case."""
-        return path.exists() and str(path) not in self._wanted
+        is_respelled = path.exists() and str(path) not in self._wanted  # on a disk that ignores case
+        return is_respelled or path.relative_to(self.folder).as_posix() in self.layout.for_tests
 
     def _copy(self, path: str) -> None:
         os.makedirs(os.path.dirname(path), exist_ok=True)
@@ -128,11 +133,18 @@ class Scratches:
 
     def __init__(self, project: Project, layout: Layout, private: Sequence[Path]) -> None:
         self.project = project
-        self.layout = layout
         self.home = Path(os.path.realpath(tempfile.mkdtemp(prefix="im-pytest-")))
         self.private = [os.path.realpath(path) for path in private]
-        self._free: list[Scratch] = []
         self._lock = threading.Lock()
+        self.use(layout)
+
+    def use(self, layout: Layout) -> None:
+        self.layout = layout
+        self._free: list[Scratch] = []
+        if settings_for((self.home,)):
+            # pytest would look upwards until it found those. Of its files, this one gives way to all others.
+            (fence := self.home / "setup.cfg").write_text("[tool:pytest]\n", encoding="utf-8")
+            self.layout = layout._replace(files={fence.name: fence, **layout.files})
 
     @contextmanager
     def borrow(self) -> Iterator[Scratch]:

@@ -42,6 +42,7 @@ class Work:
     cells: Cells = ()  # of a notebook, to be run one by one; lines count from 1, and the last is included
     extras: dict[str, bytes] = field(default_factory=dict)  # by safe relative path
     notes: list[str] = field(default_factory=list)  # the first explains a state other than CHECKED
+    rivals: str = ""  # other files that have the project's functions
 
 
 def choose(bundle: Bundle, wanted: Wanted) -> Work:
@@ -88,10 +89,8 @@ class _Choice:
             return True
         if naming.is_for_pytest(name):
             return False
-        if name in self.wanted.given and name.endswith(
-            ".py"
-        ):  # the teacher's module; a notebook is filled in
-            return name == f"{self.wanted.project}{SOLUTION_SUFFIX}.py"
+        if name in self.wanted.given and name.endswith(".py"):  # but the teacher's notebook is filled in
+            return False
         if file.problem and (is_archive(name) or "." not in name):  # the work may be in there
             return True
         return naming.is_code(name) or (_is_plain_text(name) and self._is_named(name))
@@ -163,12 +162,15 @@ class _Choice:
         notes = []
         if not self._has_exact_name(chosen.file):
             notes.append(f"Marked {chosen.shown} as {self.expected}.")
-        rivals = [each for each in written if each not in found and self._defines(each)]
-        if unused := [each.shown for each in rivals if not chosen.imports(each)]:
-            notes.append(f"Did not mark {_listed(unused, 'or')}.")
+        others = [each for each in written if each not in found and self._defines(each)]
+        unused = [each.shown for each in others if not (chosen.imports(each) or chosen.same_as(each))]
+        if rivals := _listed(unused, "or"):
+            notes.append(f"Did not mark {rivals}.")
         notes += [f"{each.shown} {each.problem}." for each in written if each.problem][:3]
         beside = self._extras(chosen, notes)
-        return Work(State.CHECKED, chosen.file, chosen.sha256, chosen.code, chosen.cells, beside, notes)
+        return Work(
+            State.CHECKED, chosen.file, chosen.sha256, chosen.code, chosen.cells, beside, notes, rivals
+        )
 
     def _extras(self, chosen: Candidate, notes: list[str]) -> dict[str, bytes]:
         beside: dict[str, File | bytes] = {
@@ -182,7 +184,8 @@ class _Choice:
             if (first := naming.original(name)) not in beside and naming.stem(first) in chosen.text:
                 beside[first] = file
         found = {}
-        for name in extras.allowed(beside, self.wanted.project, self.wanted.given):
+        code = "\n".join(each.text for each in self.all)
+        for name in extras.allowed(beside, self.wanted.project, self.wanted.given, code):
             file = beside[name]
             try:
                 found[name] = file if isinstance(file, bytes) else file.read()
@@ -224,4 +227,4 @@ def _listed(names: Iterable[str], word: str) -> str:
     shown: Sequence[str] = list(names)
     if len(shown) > 6:
         shown = [*shown[:5], f"{len(shown) - 5} more"]
-    return f"{', '.join(shown[:-1])} {word} {shown[-1]}" if len(shown) > 1 else shown[0]
+    return f"{', '.join(shown[:-1])} {word} {shown[-1]}" if len(shown) > 1 else "".join(shown)

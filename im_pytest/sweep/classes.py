@@ -17,15 +17,17 @@ from im_pytest.render.gradebook import Gradebook
 from im_pytest.render.text import printable, show, write
 from im_pytest.run.parallel import in_parallel
 from im_pytest.run.pool import Pool
+from im_pytest.sweep.discovery import without_copies
 from im_pytest.sweep.download import open_download
 from im_pytest.sweep.marking import Marker
 from im_pytest.sweep.solutions import one_line
 
 
 def sweep_class(
-    projects: dict[str, Project], left_out: list[str], out: Path, options: Namespace, pool: Pool
+    found: dict[str, Project], left_out: list[str], out: Path, options: Namespace, pool: Pool
 ) -> int:
-    names = [project.name for project in projects.values()]
+    projects = without_copies(found.values())
+    names = [project.name for project in projects]
     if twice := [name for name, uses in Counter(names).items() if uses > 1]:
         raise WrongCall(
             f"There is more than one project called {twice[0]}. Give --sweep the folder of the one to mark."
@@ -42,7 +44,7 @@ def sweep_class(
     private = [*leave_out, absolute(options.sweep), Path.cwd(), Path.home()]
     with ExitStack() as stack:
         download = stack.enter_context(open_download(download_path, names))
-        markers = [Marker(project, options, pool, private, leave_out) for project in projects.values()]
+        markers = [Marker(project, options, pool, private, leave_out) for project in projects]
         for marker in markers:
             stack.callback(marker.scratches.close)
         stack.callback(pool.close)  # first, so that nothing is at work in the scratch folders

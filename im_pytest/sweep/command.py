@@ -1,5 +1,6 @@
 """`pytest-check --sweep`."""
 
+import signal
 from argparse import Namespace
 
 from im_pytest import contain
@@ -38,6 +39,10 @@ def sweep(options: Namespace, pool: Pool) -> int:
     projects, left_out = find_projects(root, solution_suffix(asked=True), skip)
     if not projects:
         raise WrongCall(f"There is no test_<project>.py in {root} or below it.")
+    # These too must clear away the scratch folders and the half-written report.
+    for ending in (signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)):
+        if signal.getsignal(ending) is signal.SIG_DFL:
+            signal.signal(ending, signal.default_int_handler)
     pool.spares, pool.reuses = 0, bool(skip)
     if skip:
         pool.environment = contain.environment(None)
@@ -53,5 +58,7 @@ def sweep(options: Namespace, pool: Pool) -> int:
         return sweep_solutions(projects, left_out, out, options, pool)
     except OutputRefused as refusal:
         raise WrongCall(str(refusal)) from refusal
+    except BrokenPipeError:
+        raise
     except OSError as error:
         raise WrongCall(f"The sweep stopped, and no report was written: {error}") from error

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Collection, Iterable
 
+from im_pytest.sweep import naming
+
 _UNSAFE = re.compile(
     r"|.*[\x00-\x1f\x7f<>:\"\\|?*].*|.*[. ]|(con|prn|aux|nul|conin\$|conout\$|(com|lpt)[\d¹²³]) *(\..*)?"
     r"|.*~\d+(\.\w{1,3})?",  # on Windows, CONFTE~1.PY is another name for conftest.py
@@ -13,7 +15,7 @@ _SETTINGS = re.compile(
     r"\..*|pytest\.(ini|toml)|pyproject\.toml|tox\.ini|setup\.cfg"
     r"|.*\.(pyc|pyo|pyd|so|pth|egg|egg-link|egg-info|dist-info|ipynb)"
 )
-_MODULES = re.compile(r"conftest|test_.*|.*_solution|(site|user)customize|_?pytest|im_pytest|pluggy")
+_MODULES = re.compile(r"conftest|test_.*|(site|user)customize|_?pytest|im_pytest|pluggy")
 
 
 def is_safe(name: str) -> bool:
@@ -21,15 +23,19 @@ def is_safe(name: str) -> bool:
     return len(name.encode(errors="replace")) <= _LONGEST and not any(map(_UNSAFE.fullmatch, name.split("/")))
 
 
-def allowed(names: Iterable[str], project: str, given: Collection[str]) -> list[str]:
+def allowed(names: Iterable[str], project: str, given: Collection[str], code: str) -> list[str]:
     """Those that neither steer pytest nor stand in for one of the teacher's files or for each other."""
-    files = {name.casefold() for name in [*given, f"{project}.py"]}
+    files = {name.casefold() for name in [*given, f"{project}.py", f"{project}_solution.py"]}
     folders = {folder for name in files for folder in _folders(name)}
+    teachers = set(folders)
     packages = {name.removesuffix(".py") + "/__init__.py" for name in files if name.endswith(".py")}
     kept = []
     for name in names:
         key = name.casefold()  # as macOS and Windows compare them
         if not is_safe(name) or _steers(key) or key in files or key in folders or key in packages:
+            continue
+        # A test may go through all of the teacher's folder, so only what the code asks for is added there.
+        if not teachers.isdisjoint(_folders(key)) and naming.stem(name) not in code:
             continue
         if files.isdisjoint(_folders(key)):
             kept.append(name)

@@ -16,7 +16,7 @@ _LARGEST_PARSED = 500_000  # a syntax tree takes a few hundred times the memory 
 _PARSING = threading.Lock()  # neither catch_warnings nor Python 3.11's ast.parse is safe in threads
 
 _PYTHON_CELLS = {"test", "time", "capture", "prun", "ipytest"}
-_MAGIC_LINE = re.compile(r"[!%?]|[\w.,()\[\] ]+=\s*(!|%[a-zA-Z])|[\w.*]+\?\??\s*$")
+_MAGIC_LINE = re.compile(r"[!%?]|get_ipython\(\)\..*\)\s*$|[\w.,()\[\] ]+=\s*(!|%[a-zA-Z])|[\w.*]+\?\??\s*$")
 _WITHOUT_PERCENT = re.compile(r"\s*(pip|conda|cd|ls|cat|mkdir|run|matplotlib|load_ext) [^\n=(]*\s*")
 _QUOTES_AND_BRACKETS = re.compile(r"""\\.?|'''|\"\"\"|['"#()\[\]{}]""")
 
@@ -67,6 +67,8 @@ def read_jupyter(data: bytes, project: str, others: Collection[str] = ()) -> Not
     # Two projects may ask for functions of the same name, and the later one's must not replace this one's.
     end = max((index for index, cell in enumerate(cells) if cell[2] == project), default=len(cells))
     kept = [(label, code) for index, (label, code, tested) in enumerate(cells) if index <= end or not tested]
+    if any(re.search(r"(?<![\w.])display\(", code) for _, code in kept):
+        kept.insert(0, ("what Jupyter provides", "def display(*values, **options): print(*values)"))
     return Notebook(*joined(kept), written)
 
 

@@ -1,4 +1,4 @@
-"""Builds downloads and notebooks for the tests of reading hand-ins."""
+"""Builds downloads and notebooks for the tests, and sweeps them."""
 
 import io
 import json
@@ -52,3 +52,19 @@ def notebook(*sources):
 def works(path, wanted=DNA):
     with open_download(path, [wanted.project, *wanted.others]) as download:
         return {bundle.student.label: choose(bundle, wanted) for bundle in download.bundles}
+
+
+def sweep(project, *args, **how):
+    code, output = project.command("--sweep", ".", "--handins", "in", *args, **how)
+    assert code == 0, output
+    results = json.loads((project.path / "sweep-report/results.json").read_text(encoding="utf-8"))
+    return {row["student"]: row for row in results["handins"]}
+
+
+def marks(rows):
+    return {student: (row["state"], row["points"]) for student, row in rows.items()}
+
+
+def hand_in(project, **programs):
+    for student, code in programs.items():
+        project.write(f"in/{student}/dna.py", code)

@@ -138,7 +138,7 @@ def test_the_teachers_notebook_may_have_been_filled_in(work):
 
 
 def test_extras(work):
-    kept = ["helpers.py", "package/__init__.py", "data/reads.txt", "test_reads.txt"]
+    kept = ["helpers.py", "my_solution.py", "package/__init__.py", "data/reads.txt", "test_reads.txt"]
     left = """
         conftest.py Conftest.PY conftest/__init__.py package/conftest.py test_dna.py pytest.ini
         .pytest.ini pytest.toml pyproject.toml tox.ini setup.cfg a.pyc a.pth sitecustomize.py
@@ -148,6 +148,11 @@ def test_extras(work):
     files = dict.fromkeys([f"w/{name}" for name in [*kept, *left.split()]], "x = 1")
     found = work({**files, "w/dna.py": GOOD, "elsewhere.txt": ""})
     assert found.extras == dict.fromkeys(kept, b"x = 1")
+
+
+def test_only_what_the_code_names_joins_the_teachers_folder(work):
+    files = {"dna.py": GOOD + "open('data/table.txt')", "data/table.txt": "", "data/try.txt": ""}
+    assert list(work(files, replace(DNA, given=frozenset({"data/a.txt"}))).extras) == ["data/table.txt"]
 
 
 def test_a_notebook_that_writes_its_files(work):

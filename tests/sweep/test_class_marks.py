@@ -2,18 +2,8 @@ import json
 from pathlib import Path
 
 import pytest
-from harness import COURSE_PROJECTS, HALF, RIGHT, TESTS, WRONG
-
-
-def sweep(project, *args, **how):
-    code, output = project.command("--sweep", ".", "--handins", "in", *args, **how)
-    assert code == 0, output
-    results = json.loads((project.path / "sweep-report/results.json").read_text(encoding="utf-8"))
-    return {row["student"]: row for row in results["handins"]}
-
-
-def marks(rows):
-    return {student: (row["state"], row["points"]) for student, row in rows.items()}
+from handin_files import hand_in, marks, notebook, sweep
+from harness import COMMAND, COURSE_PROJECTS, HALF, PATIENCE, RIGHT, TESTS, WRONG, eventually, posix_only
 
 
 @pytest.fixture
@@ -21,11 +11,6 @@ def course(project):
     project.write("dna_solution.py", RIGHT)
     project.write("test_dna.py", TESTS)
     return project
-
-
-def hand_in(project, **programs):
-    for student, code in programs.items():
-        project.write(f"in/{student}/dna.py", code)
 
 
 def test_only_a_pass_earns_points(course, either_worker):
@@ -68,6 +53,22 @@ def test_parameter_sets_share_their_points(course):
     assert rows["wrong"]["points"] == pytest.approx(4 / 3, abs=0.005)
 
 
+def test_a_forbidden_name_by_a_roundabout_way(course):
+    own = "def low(xs):\n    global min\n    min = sorted(xs)[0]\n    return min"
+    course.write("dna_solution.py", own)
+    course.write(
+        "test_dna.py",
+        "import pytest\n@pytest.mark.forbids('min')\ndef test_low(module): assert module.low([3, 1]) == 1",
+    )
+    cheats = {
+        "alias": "low = min",
+        "table": "WAYS = {'low': min}\ndef low(xs): return WAYS['low'](xs)",
+        "instance": "class A:\n    def go(self, xs): return min(xs)\na = A()\ndef low(xs): return a.go(xs)",
+    }
+    hand_in(course, own=own, **cheats)
+    assert marks(sweep(course)) == {"own": ("checked", 1), **dict.fromkeys(cheats, ("checked", 0))}
+
+
 def test_a_test_that_the_code_gets_skipped_earns_nothing(course):
     course.write(
         "test_dna_more.py",
@@ -108,39 +109,6 @@ def test_hidden_tests_count_and_stay_hidden(course):
     assert "CAGAC" not in json.dumps(report.to_dict())
 
 
-def test_each_hand_in_finds_the_data_and_nothing_else(course):
-    course.write("data/sample.txt", "ACGT")
-    course.write("bases.py", "URACIL = 'U'")
-    course.write("dna.py", "from bases import URACIL")
-    for name in ("walkthrough.md", "solutions/other.txt", "last_year/ann/dna.py", "last_year/bob.py", ".env"):
-        course.write(name, "secret")
-    spoils = "import os\nopen('data/sample.txt', 'w').write('AAAA')\nopen('left.txt', 'w')\nos.mkdir('x')\n"
-    looks = """
-import os, pathlib
-found = {p.as_posix() for p in pathlib.Path().rglob('*') if p.is_file()}
-assert found == {'data/sample.txt', 'bases.py', 'dna.py', 'test_dna.py'}, found
-assert open('data/sample.txt').read() == 'ACGT' and 'COURSE_TOKEN' not in os.environ
-"""
-    hand_in(course, a=spoils + RIGHT, b=looks + RIGHT)
-    rows = sweep(course, "--jobs", "1", env={"COURSE_TOKEN": "made-up"})
-    assert marks(rows) == {"a": ("checked", 2), "b": ("checked", 2)}
-
-
-def test_a_students_helper_is_theirs_alone(course):
-    hand_in(course, a="from mine import *", b="from mine import *")
-    course.write("in/a/mine.py", RIGHT)
-    assert marks(sweep(course, "--jobs", "1")) == {"a": ("checked", 2), "b": ("cannot_run", 0)}
-
-
-def test_settings_and_conftest_above_the_project_apply(project):
-    project.write("pytest.ini", "[pytest]\npython_functions = check_*")
-    project.write("conftest.py", "import pytest\n@pytest.fixture\ndef base(): return 'T'")
-    project.write("dna/dna_solution.py", RIGHT)
-    project.write("dna/test_dna.py", "def check_it(module, base): assert module.transcribe(base) == 'U'")
-    hand_in(project, right=RIGHT, wrong=WRONG)
-    assert marks(sweep(project)) == {"right": ("checked", 1), "wrong": ("checked", 0)}
-
-
 def test_a_notebook_keeps_the_cells_that_run(course):
     sources = [HALF, "input()", "while True: pass", "def broken(", "exit()", RIGHT[len(HALF) :]]
     cells = [{"cell_type": "code", "source": source} for source in sources]
@@ -148,6 +116,29 @@ def test_a_notebook_keeps_the_cells_that_run(course):
     assert marks(sweep(course, "--timeout", "0.5")) == {"ada": ("checked", 2)}
     [page] = Path("sweep-report/feedback").rglob("*.html")
     assert all(f"Cell {number}" in page.read_text(encoding="utf-8") for number in (2, 3, 4, 5))
+
+
+def test_points_lost_in_reading_the_work_need_a_person(course):
+    course.write("in/colab/dna.ipynb", notebook("import not_installed\n" + RIGHT))
+    course.write("in/half/dna.ipynb", notebook(HALF, "import not_installed"))
+    course.write("in/jupyter/dna.ipynb", notebook("get_ipython().system('ls')\ndisplay(1)\n" + RIGHT))
+    hand_in(course, second_try=WRONG, draft=RIGHT)
+    course.write("in/second_try/dna (1).py", RIGHT)
+    course.write("in/draft/old.py", WRONG)
+    assert {name: (row["points"], row["needs_a_person"]) for name, row in sweep(course).items()} == {
+        "colab": (0, True),
+        "half": (1, False),
+        "jupyter": (2, False),
+        "second_try": (1, True),
+        "draft": (2, False),
+    }
+
+
+def test_a_hidden_file_that_calls_the_code_as_it_loads(course):
+    course.write("test_dna_hidden.py", "import dna\nGOT = dna.transcribe('CAGAC')\ndef test_it(): assert GOT")
+    hand_in(course, ada=HALF + "def transcribe(dna): return {'TAT': 'UAU'}[dna]")
+    assert marks(sweep(course)) == {"ada": ("checked", 2)}
+    assert "CAGAC" not in Path("sweep-report/feedback/ada-feedback.html").read_text(encoding="utf-8")
 
 
 def test_marks_do_not_depend_on_the_number_of_jobs(course):
@@ -166,6 +157,19 @@ def test_no_marks_if_the_solution_fails(course):
     assert not Path("sweep-report").exists()
 
 
+@posix_only
+def test_a_sweep_that_is_told_to_end_leaves_nothing(course, tmp_path):
+    hand_in(course, waits="import time; time.sleep(100)")
+    (temporary := tmp_path / "tmp").mkdir()
+    before = course.files()
+    argv = COMMAND, "--sweep", ".", "--handins", "in", "--timeout", "100"
+    with course.started(*argv, env={"TMPDIR": str(temporary)}) as process:
+        assert eventually(lambda: any(course.path.glob(".im-pytest-*/results.json")))
+        process.terminate()
+        assert process.wait(PATIENCE) == 130
+    assert (course.files(), list(temporary.iterdir())) == (before, [])
+
+
 def test_the_demo_class(project):
     demo = COURSE_PROJECTS.parent / "examples/demo_class"
     code, output = project.command("--sweep", str(COURSE_PROJECTS / "orfproject"), "--handins", str(demo))
@@ -173,38 +177,3 @@ def test_the_demo_class(project):
     rows = json.loads(Path("sweep-report/results.json").read_text(encoding="utf-8"))["handins"]
     assert [row["state"] for row in rows] == [*["checked"] * 5, "cannot_run", "missing"]
     assert [row["points"] == row["max_points"] for row in rows] == [True, *[False] * 6]
-
-
-@pytest.mark.parametrize(
-    "top",
-    [
-        "SAMPLE = open('sample.txt')\ndef given(): return SAMPLE.read()",
-        "open('made.txt', 'w').write('T')\ndef given(): return open('made.txt').read()",
-        "LEFT = ['T']\ndef given(): return LEFT.pop()",
-        "import dna\ndef given(): return dna.complement('A')",
-    ],
-    ids=["open file", "made file", "used up", "plain import"],
-)
-def test_what_the_tests_set_up_is_fresh_for_each_hand_in(course, top):
-    course.write("sample.txt", "T")
-    course.write("test_dna.py", top + "\ndef test_it(module): assert module.transcribe(given()) == 'U'")
-    hand_in(course, a=RIGHT, b=WRONG, c=RIGHT)
-    assert [row["points"] for row in sweep(course, "--jobs", "1").values()] == [1, 0, 1]
-
-
-def test_no_test_is_lost_on_the_way_to_the_scratch_folder(course):
-    tests = """
-        import glob, pytest
-
-        @pytest.mark.parametrize("file", sorted(glob.glob("given/*")))
-        def test_it(module, file):
-            assert module.transcribe(open(file).read()) == "U"
-        """
-    course.write("test_dna.py", tests)
-    course.write("given/solution.txt", "T")
-    hand_in(course, right=RIGHT)
-    assert marks(sweep(course)) == {"right": ("checked", 1)}
-    course.write("given/more.zip", "T")
-    code, output = course.command("--sweep", ".", "--handins", "in")
-    assert code == 1
-    assert "more.zip" in output
