@@ -63,7 +63,7 @@ def doubt(hand_in: HandIn) -> str:
         counts = test.status in BROKEN and test.id in hand_in.scheme.tests
         if counts and test.failure and test.failure.blame is not Blame.CODE:
             return shorten(f"{test.name} failed, perhaps through no fault of the code: {test.message}", 400)
-    return hand_in.doubt
+    return shorten(hand_in.doubt, 400)
 
 
 def maximum(schemes: list[Scheme]) -> Fraction:

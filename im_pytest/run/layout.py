@@ -6,13 +6,13 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from im_pytest.projects import NOT_COURSE_MARKS, Project
+from im_pytest.projects import NOT_COURSE_MARKS, Project, file_names
 from im_pytest.run.setup import read_text, settings_for
 
 _FOR_TEACHERS = re.compile(r"(?<!re)(?<!dis)solution|(?-i:Solution)|walk.?through", re.IGNORECASE)
 _CODE_AND_ARCHIVES = re.compile(r"\.(pyc?|ipynb|[qr]md|zip|tar|tgz|7z|rar|bak|orig)\b|~$", re.IGNORECASE)
 _MAY_HOLD_MARKS = re.compile(r"(grade|mark|submission|hand.?in).*\.(csv|tsv|xlsx?|ods)$", re.IGNORECASE)
-_MAY_HOLD_A_CLASS = re.compile(r"(submission|hand.?in|grade)s?(?![a-z])", re.IGNORECASE)
+_MAY_HOLD_A_CLASS = re.compile(r"(?<![a-z])(submission|hand.?in|grade)s?(?![a-z])", re.IGNORECASE)
 _IMPORT = re.compile(
     r"\bfrom +[\w.]+ +(?=import)|\bimport +\([^)]*|\b(?:import(?:_module|orskip)?|pytest_plugins)\b.*|-p .*"
 )
@@ -74,7 +74,7 @@ def layout_of(
     entries = [
         entry
         for folder in dict.fromkeys([*homes, *parents])
-        for entry in sorted(folder.iterdir())
+        for entry in map(folder.joinpath, file_names(folder))
         if is_wanted(entry) and entry not in own and entry not in [*homes, *parents]
     ]
     found = list(_walk(entries, project, skip | {os.path.realpath(home) for home in homes}, asked))
@@ -133,8 +133,8 @@ def _walk(entries: list[Path], project: Project, skip: set[str], asked: str) -> 
             )
             if _may_be_copied(path.name, project) or (is_asked_for and _is_data(path)):
                 yield path
-        elif path.is_dir() and _may_be_copied(path.name, project) and os.access(path, os.R_OK):
-            names = set(os.listdir(path))
+        elif path.is_dir() and _may_be_copied(path.name, project):
+            names = set(file_names(path))
             # Another project, someone's copy of this one, or a class's work.
             is_other = names & {f"{project.name}.py", f"test_{path.name}.py", *NOT_COURSE_MARKS} or (
                 _MAY_HOLD_A_CLASS.search(path.name) and path.name not in path_parts(asked)

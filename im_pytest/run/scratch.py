@@ -83,7 +83,7 @@ class Scratch:
         is_top, intact = intact is None, set() if intact is None else intact
         os.chmod(folder, stat.S_IRWXU)
         for entry in list(os.scandir(folder)):
-            if entry.is_dir(follow_symlinks=False) and not _is_junction(entry):
+            if is_folder(entry):
                 if entry.path in self._folders:
                     self._clear(entry.path, intact)
                 else:
@@ -100,8 +100,10 @@ def _fingerprint(status: os.stat_result) -> tuple[int, ...]:
     return status.st_mode, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
-def _is_junction(entry: os.DirEntry[str]) -> bool:
-    return os.name == "nt" and bool(getattr(entry.stat(follow_symlinks=False), "st_reparse_tag", 0))
+def is_folder(entry: os.DirEntry[str]) -> bool:
+    """Not a link to one, such as a junction on Windows. DirEntry.is_junction() came with Python 3.12."""
+    tag = getattr(entry.stat(follow_symlinks=False), "st_reparse_tag", 0) if os.name == "nt" else 0
+    return entry.is_dir(follow_symlinks=False) and tag != 0xA0000003
 
 
 def _unlink(path: str) -> None:
@@ -119,7 +121,7 @@ def remove(folder: str) -> None:
         os.chmod(here := waiting[-1], stat.S_IRWXU)
         inner = []
         for entry in list(os.scandir(here)):
-            if entry.is_dir(follow_symlinks=False) and not _is_junction(entry):
+            if is_folder(entry):
                 inner.append(entry.path)
             else:
                 _unlink(entry.path)

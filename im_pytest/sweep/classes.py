@@ -55,7 +55,7 @@ def sweep_class(
             write("")
             show(failed[0])
             write("\nNo marks were written: a reference solution must pass its own tests first.")
-            write("It runs as a hand-in does, in a scratch folder with the project's data and no network.")
+            write("It runs as a hand-in does: with the project's data, but no solution file and no network.")
             return 1
         schemes = [marker.adopt(report, names) for marker, report in zip(markers, references, strict=True)]
         tasks = [(marker, bundle) for bundle in download.bundles for marker in markers]

@@ -1,6 +1,7 @@
 """Which of a student's other files go with the code into its scratch folder."""
 
 import re
+import sys
 from collections.abc import Collection, Iterable
 
 from im_pytest.sweep import naming
@@ -34,8 +35,9 @@ def allowed(names: Iterable[str], project: str, given: Collection[str], code: st
         key = name.casefold()  # as macOS and Windows compare them
         if not is_safe(name) or _steers(key) or key in files or key in folders or key in packages:
             continue
-        # A test may go through all of the teacher's folder, so only what the code asks for is added there.
-        if not teachers.isdisjoint(_folders(key)) and naming.stem(name) not in code:
+        # The tests would take it for their own data, or for Python's module, so the code must ask for it.
+        is_pythons = name.endswith(".py") and name[:-3] in sys.stdlib_module_names
+        if (is_pythons or not teachers.isdisjoint(_folders(key))) and naming.stem(name) not in code:
             continue
         if files.isdisjoint(_folders(key)):
             kept.append(name)

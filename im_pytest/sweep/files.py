@@ -12,6 +12,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from im_pytest.run.scratch import is_folder
+
 HAND_IN_BYTES = 50 * 2**20
 DOWNLOAD_BYTES = 5 * 2**30
 DOWNLOAD_FILES = 200_000
@@ -95,21 +97,13 @@ def in_folder(root: Path) -> Iterator[File]:
             if _LITTER.fullmatch(entry.name) or (environment and entry.name.lower() in _ENVIRONMENT):
                 continue
             name = prefix + _text(os.fsencode(entry.name), "latin-1")
-            if entry.is_dir(follow_symlinks=False) and not _is_junction(entry):
+            if is_folder(entry):
                 waiting.append((entry.path, f"{name}/"))
                 yield File(f"{name}/")
             elif entry.is_file(follow_symlinks=False):
                 yield File(name, entry.stat(follow_symlinks=False).st_size, entry.path)
             else:
                 yield File(name, problem=_LINK)
-
-
-def _is_junction(entry: os.DirEntry[str]) -> bool:
-    """A link that passes for a folder on Windows. DirEntry.is_junction() came with Python 3.12."""
-    if os.name != "nt":
-        return False
-    tag: int = getattr(entry.stat(follow_symlinks=False), "st_reparse_tag", 0)
-    return tag == 0xA0000003
 
 
 def in_zip(archive: zipfile.ZipFile) -> list[File]:

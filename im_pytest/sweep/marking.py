@@ -18,6 +18,9 @@ from im_pytest.sweep.candidates import Candidate
 from im_pytest.sweep.choosing import Wanted, Work, choose
 from im_pytest.sweep.download import Bundle
 
+# A library that is not installed on the teacher's machine, or something that the guards refused.
+_MAY_WORK_AT_HOME = re.compile("stops with ModuleNotFoundError|While it is being checked, the code may not")
+
 
 class Marker:
     def __init__(
@@ -34,15 +37,11 @@ class Marker:
         self.template = job._replace(failfast=False, flags=job.gate_flags)
         layout = layout_of(project, leave_out)
         # Kept apart, since the solution may be no more than a name for what is in them.
-        self.helpers = {
-            name: path.read_bytes()
-            for path in map(layout.files.__getitem__, layout.for_solution)
-            if (name := self._plain_name(path))
-        }
-        layout = layout.without(
-            {name for name in layout.for_solution if self._plain_name(layout.files[name])}
+        own = {name: plain for name in layout.for_solution if (plain := self._plain_name(layout.files[name]))}
+        self.helpers = {plain: layout.files[name].read_bytes() for name, plain in own.items()}
+        self.scratches = Scratches(
+            project, layout.without(own), [project.folder, project.tests_folder, *private]
         )
-        self.scratches = Scratches(project, layout, [project.folder, project.tests_folder, *private])
 
     def _plain_name(self, path: Path) -> str:
         """As the code would open it. Empty for a file outside the project's folder."""
@@ -182,7 +181,7 @@ class Marker:
 
 
 def _doubt(work: Work, report: Report) -> str:
-    """Why the points that were lost may say more of how the work was read than of the work."""
+    """Why the points that were lost may say more of how the work was run than of the work."""
     if report.passes:
         return ""
     if work.rivals:
@@ -190,6 +189,9 @@ def _doubt(work: Work, report: Report) -> str:
     for name in report.undefined if work.cells else ():
         if re.search(rf"^(def|class) +{re.escape(name)}\b".encode(), work.code, re.MULTILINE):
             return f"The notebook has {name}, but in a cell that does not run here."
+    for test in report.tests:
+        if _MAY_WORK_AT_HOME.search(test.message):
+            return f"It may work on the student's own machine: {test.message}"
     return ""
 
 

@@ -155,6 +155,11 @@ def test_only_what_the_code_names_joins_the_teachers_folder(work):
     assert list(work(files, replace(DNA, given=frozenset({"data/a.txt"}))).extras) == ["data/table.txt"]
 
 
+def test_a_file_named_like_pythons_own_module_comes_only_if_it_is_used(work):
+    files = {"dna.py": "import queue\n" + GOOD, "queue.py": "x = 1", "statistics.py": "x = 1"}
+    assert list(work(files).extras) == ["queue.py"]
+
+
 def test_a_notebook_that_writes_its_files(work):
     cells = ["%%writefile dna.py\n" + OTHER, "%%writefile dna.py\n" + GOOD, "%%writefile -a dna.py\n" + COUNT]
     cells += ["%%writefile reads.txt\nATG", "%%writefile ../out.py\nx = 1", "from dna import *"]

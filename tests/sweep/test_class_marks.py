@@ -85,6 +85,14 @@ def test_a_test_that_the_code_gets_skipped_earns_nothing(course):
     assert (row["points"], row["max_points"]) == (2, 3)
 
 
+def test_a_function_that_is_not_defined_is_said_once(course):
+    course.write("test_dna_more.py", TESTS.replace("test_transcribe", "test_transcribe_again"))
+    hand_in(course, ada=HALF)
+    sweep(course)
+    page = Path("sweep-report/handins/ada-dna.html").read_text(encoding="utf-8")
+    assert page.count("transcribe is not defined yet") == 1
+
+
 def test_hidden_tests_count_and_stay_hidden(course):
     course.write(
         "test_dna_hidden.py",
@@ -118,11 +126,11 @@ def test_a_notebook_keeps_the_cells_that_run(course):
     assert all(f"Cell {number}" in page.read_text(encoding="utf-8") for number in (2, 3, 4, 5))
 
 
-def test_points_lost_in_reading_the_work_need_a_person(course):
+def test_points_that_may_be_lost_unfairly_need_a_person(course):
     course.write("in/colab/dna.ipynb", notebook("import not_installed\n" + RIGHT))
     course.write("in/half/dna.ipynb", notebook(HALF, "import not_installed"))
     course.write("in/jupyter/dna.ipynb", notebook("get_ipython().system('ls')\ndisplay(1)\n" + RIGHT))
-    hand_in(course, second_try=WRONG, draft=RIGHT)
+    hand_in(course, second_try=WRONG, draft=RIGHT, library=HALF + "def transcribe(dna): import not_installed")
     course.write("in/second_try/dna (1).py", RIGHT)
     course.write("in/draft/old.py", WRONG)
     assert {name: (row["points"], row["needs_a_person"]) for name, row in sweep(course).items()} == {
@@ -131,6 +139,7 @@ def test_points_lost_in_reading_the_work_need_a_person(course):
         "jupyter": (2, False),
         "second_try": (1, True),
         "draft": (2, False),
+        "library": (1, True),
     }
 
 
