@@ -14,6 +14,7 @@ import signal
 import sys
 import tempfile
 import threading
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict
 from importlib.util import find_spec
@@ -82,12 +83,15 @@ class Standby:
     def confine(self, sandbox: Sandbox) -> None:
         """Before pytest reads the scratch folder, and before any library of a student's choosing."""
         sys.dont_write_bytecode, tempfile.tempdir = True, None
+        self.or_refuse(importlib.import_module("im_pytest.contain").confine, sandbox)
+
+    def or_refuse(self, guard: Callable[[Sandbox], object], sandbox: Sandbox) -> None:
         try:
-            importlib.import_module("im_pytest.contain").confine(sandbox)
+            guard(sandbox)
         except OSError as error:
             failure = Failure(f"The code could not be contained, so it was not run: {error}", Blame.SETUP)
             self.channel.send("problem", asdict(failure), "", [])
-            raise
+            leave()
 
     def import_libraries(self) -> None:
         for name in self.setup.libraries:
@@ -156,7 +160,7 @@ class Standby:
             del sys.path_importer_cache[entry]
         os.chdir(job.project.folder)  # it may have been made anew since the standby started
         if job.sandbox:
-            importlib.import_module("im_pytest.contain").seal(job.sandbox)
+            self.or_refuse(importlib.import_module("im_pytest.contain").seal, job.sandbox)
         self.watch_for_the_end()
         return job, self.channel.send
 
