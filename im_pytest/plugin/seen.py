@@ -1,6 +1,7 @@
 """What a caller can see of one call, and whether two calls look different."""
 
 import dataclasses
+import inspect
 import math
 from collections import deque
 from enum import Enum
@@ -17,6 +18,7 @@ class Seen(NamedTuple):
     error: str = ""
     printed: str = ""
     args: Any = ()
+    files: tuple[tuple[str, str], ...] = ()  # those it wrote, by name, with their text
     is_lazy: bool = False  # the result is what an iterator gave
     is_fair: bool = True  # false if the input is one that the code was plainly not written for
 
@@ -34,7 +36,7 @@ class _Object:
 
 
 def plain(value: Any, depth: int = 0) -> Any:
-    """A copy that can be compared across versions. Most objects are told apart only by their methods."""
+    """A copy that can be compared across versions. An object with no `==` of its own shows only its class."""
     kind = type(value)
     if kind in _SIMPLE or kind.__module__ in _VALUE_MODULES:
         return value
@@ -51,13 +53,19 @@ def plain(value: Any, depth: int = 0) -> Any:
             )
         if hasattr(kind, "tolist"):
             return plain(value.tolist(), depth + 1)
+        if kind.__name__ == "DataFrame":
+            return plain(value.to_dict(), depth + 1)
     return _Object(f"<{kind.__name__}>")
 
 
 def _field_names(value: Any) -> list[str]:
     if dataclasses.is_dataclass(type(value)):
         return [field.name for field in dataclasses.fields(value) if field.compare]
-    return list(getattr(value, "_fields", ())) if isinstance(value, tuple) else []
+    if isinstance(value, tuple):
+        return list(getattr(value, "_fields", ()))
+    if inspect.isfunction(type(value).__eq__):
+        return [name for name in getattr(value, "__dict__", ()) if not name.startswith("_")]
+    return []
 
 
 def _same(one: Any, other: Any) -> bool:
@@ -81,6 +89,11 @@ def _outcome(seen: Seen) -> str:
     return f"yields {show(seen.result, 200)}" if seen.is_lazy else show(seen.result, 200)
 
 
+def _holding(seen: Seen, name: str) -> str:
+    text = dict(seen.files).get(name)
+    return "unwritten" if text is None else f"holding {show(text, 200)}"
+
+
 def difference(now: Seen, then: Seen) -> tuple[str, str] | None:
     """Words for each side, if they differ in a way that can be shown."""
     if now.error != then.error or not _same(now.result, then.result):
@@ -90,6 +103,9 @@ def difference(now: Seen, then: Seen) -> tuple[str, str] | None:
     elif not _same(now.args, then.args):
         one, other = next(pair for pair in zip(now.args, then.args, strict=True) if not _same(*pair))
         words = f"leaves its argument as {show(one, 200)}", f"as {show(other, 200)}"
+    elif now.files != then.files:
+        name = min(set(now.files) ^ set(then.files))[0]
+        words = f"leaves {name} {_holding(now, name)}", _holding(then, name)
     else:
         return None
     return words if words[0] != words[1] else None

@@ -1,91 +1,126 @@
 """Inputs to try on two versions of the code: the tests' own, varied a little at a time."""
 
 import ast
+import pickle
 from collections.abc import Iterator, Sequence
 from itertools import chain, product, zip_longest
 from typing import Any, NamedTuple
 
+LONGEST_TEXT = 300
+
 
 class Step(NamedTuple):
-    """One call. After the first, each is a method of the object that the first made."""
+    """One call. After the first, each is a method of the object that the first made.
+
+    As an argument, a step stands for the object that it makes.
+    """
 
     name: str
-    args: tuple[Any, ...]
+    args: tuple[Any, ...] = ()
     keywords: tuple[str, ...] = ()  # the names of the last arguments
-    is_property: bool = False
+    is_attribute: bool = False
 
-    def __str__(self) -> str:
-        if self.is_property:
+    def __repr__(self) -> str:
+        if self.is_attribute:
             return self.name
         labels = [""] * (len(self.args) - len(self.keywords)) + [f"{name}=" for name in self.keywords]
         arguments = (f"{label}{arg!r}" for label, arg in zip(labels, self.args, strict=True))
         return f"{self.name}({', '.join(arguments)})"
 
 
+class File(NamedTuple):
+    """An argument that names a file. What is varied is the text in it."""
+
+    name: str
+    text: str | None  # None if the code is to make the file
+    is_path: bool
+
+    def __repr__(self) -> str:
+        return f"Path({self.name!r})" if self.is_path else repr(self.name)
+
+
 Trial = tuple[Step, ...]
+
+
+def files_in(trial: Trial) -> dict[str, str]:
+    files = (arg for step in trial for arg in step.args if isinstance(arg, File))
+    return {file.name: file.text for file in files if file.text is not None}
 
 
 def written(trial: Trial) -> str:
     """As it could be typed."""
     first, *rest = trial
-    if len(rest) < 2:
-        return ".".join(map(str, trial))
-    return "; ".join([f"x = {first}", *(f"x.{step}" for step in rest)])
+    calls = ".".join(map(repr, trial))
+    if len(rest) > 1:
+        calls = "; ".join([f"x = {first}", *(f"x.{step}" for step in rest)])
+    files = " and ".join(f"{name} holds {text!r}" for name, text in files_in(trial).items())
+    return f"{calls} when {files}" if files else calls
 
 
-def from_seed(seed: Sequence[Any]) -> Trial:
-    """From the calls as the survey noted them."""
-    return tuple(
-        Step(name, ast.literal_eval(args or "()"), tuple(keywords), is_property=args is None)
-        for name, args, keywords in seed
-    )
+def to_seed(trial: Trial) -> tuple[str, str]:
+    """For the way from one worker to the next. The supervisor reads only the name."""
+    return trial[0].name, pickle.dumps(trial).hex()
 
 
-def constants_in(source: str) -> list[Any]:
-    """The numbers and short strings in the code, those that it compares with first."""
+def from_seed(seed: Sequence[str]) -> Trial:
+    return tuple(pickle.loads(bytes.fromhex(seed[1])))
+
+
+def constants_in(source: str, line: int) -> list[Any]:
+    """The numbers and short strings in the code: first those it compares with, and those near `line`."""
     tree = ast.parse(source)
-    compared = (part for node in ast.walk(tree) if isinstance(node, ast.Compare) for part in ast.walk(node))
-    found = (node.value for node in chain(compared, ast.walk(tree)) if isinstance(node, ast.Constant))
-    short = (
-        value
-        for value in found
-        if type(value) in (int, float) or (type(value) is str and 0 < len(value) <= 12)
+    named = {
+        ast.unparse(node.targets[0] if isinstance(node, ast.Assign) else node.target): node.value
+        for node in tree.body
+        if isinstance(node, ast.Assign | ast.AnnAssign) and node.value
+    }
+    compared = {part for node in ast.walk(tree) if isinstance(node, ast.Compare) for part in ast.walk(node)}
+    docstrings = {node.value for node in ast.walk(tree) if isinstance(node, ast.Expr)}
+    uses = [node for node in ast.walk(tree) if isinstance(node, ast.Constant | ast.Name)]
+    uses.sort(key=lambda use: abs(use.lineno - line) + 3 * (use not in compared))
+    values = (
+        node.value
+        for use in uses
+        for node in ast.walk(named.get(use.id, use) if isinstance(use, ast.Name) else use)
+        # A fraction that is only a factor would be a strange value for a count.
+        if isinstance(node, ast.Constant) and (use in compared or type(node.value) is not float)
+        if node not in docstrings
     )
+    short = (one for one in values if type(one) in (int, float) or (type(one) is str and 0 < len(one) <= 12))
     return list({repr(value): value for value in short}.values())[:24]
 
 
 def trials(seeds: Sequence[Trial], constants: list[Any]) -> Iterator[Trial]:
     """Nearest to the tests' own first. Always in the same order."""
-    seeds = sorted(seeds, key=lambda seed: len(written(seed)))[:40]
-    constants = [
-        *constants,
-        *(arg for seed in seeds for step in seed for arg in step.args if type(arg) in (int, float)),
-    ][:40]
-    steps = list({str(step): step for seed in seeds for step in seed[1:]}.values())[:12]
-    near = list(_in_turn([_varied(seed, constants, steps) for seed in seeds]))
+    by_text = {written(seed): seed for seed in seeds}
+    seeds = [by_text[text] for text in sorted(by_text, key=len)[:40]]
+    numbers = (arg for seed in seeds for step in seed for arg in step.args if type(arg) is int)
+    constants = [*constants, *dict.fromkeys(numbers)][:40]
+    steps = list({repr(step): step for seed in seeds for step in seed[1:]}.values())[:12]
+
+    def around(some: Sequence[Trial]) -> Iterator[Trial]:
+        return _in_turn([_varied(trial, constants, steps) for trial in some])
+
+    def in_order() -> Iterator[Trial]:
+        yield from seeds
+        near = []
+        for trial in around(seeds):
+            near.append(trial)
+            yield trial
+        yield from around(near[:200])
+
     seen = set()
-    for trial in chain(seeds, near, _in_turn([_varied(trial, constants, steps) for trial in near[:200]])):
-        if (text := written(trial)) not in seen and len(text) < 300:
+    for trial in in_order():
+        if (text := written(trial)) not in seen and len(text) < LONGEST_TEXT + 100:
             seen.add(text)
             yield trial
 
 
-def _in_turn(sources: list[Iterator[Trial]]) -> Iterator[Trial]:
-    return (trial for row in zip_longest(*sources) for trial in row if trial is not None)
+def _in_turn(sources: list[Iterator[Any]]) -> Iterator[Any]:
+    return (one for row in zip_longest(*sources) for one in row if one is not None)
 
 
 def _varied(trial: Trial, constants: list[Any], steps: list[Step]) -> Iterator[Trial]:
-    def with_step(at: int, step: Step) -> Trial:
-        return (*trial[:at], step, *trial[at + 1 :])
-
-    def each_argument(at: int, index: int) -> Iterator[Trial]:
-        step = trial[at]
-        if index == len(step.args) - 1:  # the survey sees a default as if the test had passed it
-            yield with_step(at, step._replace(args=step.args[:-1], keywords=step.keywords[:-1]))
-        others = [arg for arg in step.args if type(arg) is type(step.args[index])]  # two equal arguments
-        for value in chain(_near(step.args[index], constants), others):
-            yield with_step(at, step._replace(args=(*step.args[:index], value, *step.args[index + 1 :])))
-
     def sequences() -> Iterator[Trial]:
         for at in range(1, len(trial)):
             yield (*trial[:at], *trial[at + 1 :])  # one call fewer
@@ -93,8 +128,11 @@ def _varied(trial: Trial, constants: list[Any], steps: list[Step]) -> Iterator[T
         if len(trial) > 1:
             yield from ((*trial, step) for step in steps)
 
-    places = [(at, index) for at, step in enumerate(trial) for index in range(len(step.args))]
-    return _in_turn([*(each_argument(*place) for place in places), sequences()])
+    return _in_turn([*(_with_one_varied(trial, at, constants) for at in range(len(trial))), sequences()])
+
+
+def _with_one_varied(items: Any, at: int, constants: list[Any]) -> Iterator[Any]:
+    return (type(items)([*items[:at], item, *items[at + 1 :]]) for item in _near(items[at], constants))
 
 
 def _near(value: Any, constants: list[Any]) -> Iterator[Any]:
@@ -103,24 +141,20 @@ def _near(value: Any, constants: list[Any]) -> Iterator[Any]:
     if kind is bool:
         yield not value
     elif kind in (int, float):
-        for number in (*(one for one in constants if type(one) in (int, kind)), value, 0):
-            yield from (kind(number), kind(number + 1), kind(number - 1))
+        for number in (*(one for one in constants if type(one) is not str), value, 0):
+            like = float if kind is float else type(number)
+            yield from (like(round(number + step, 10)) for step in (0, 1, -1))
         yield from (-value, value * 2, *([value + 0.5, value / 3] if kind is float else []))
     elif kind is str:
-        yield from (value.lower(), value.upper(), "", value[:-1], value[1:], value[:1])
-        yield from (value + value[:1], value * 2, value[::-1])
-        yield from (f" {value} ", value + "\n")
-        yield from ((value * size)[:size] for size in _sizes(constants))
-        for word in (one for one in constants if type(one) is str):
-            yield from (word, value + word, word + value, value[: -len(word)] + word)
+        lines = _near(value.split("\n"), constants) if "\n" in value else iter(())
+        yield from _in_turn([_near_text(value, constants), map("\n".join, lines)])
     elif kind in (list, tuple):
         yield from (value[:0], value[:1], value[1:], value[:-1], value[::-1])
         yield from (value + value[:1], value + value[-1:])
-        yield from ((value * size)[:size] for size in _sizes(constants))
-        for index in range(min(len(value), 3)):
-            yield from (
-                kind([*value[:index], item, *value[index + 1 :]]) for item in _near(value[index], constants)
-            )
+        resized = ((value * size)[:size] for size in _sizes(constants))
+        yield from _in_turn(
+            [resized, *(_with_one_varied(value, at, constants) for at in range(len(value))[:3])]
+        )
     elif kind is dict:
         yield {}
         for key in list(value)[:3]:
@@ -128,10 +162,32 @@ def _near(value: Any, constants: list[Any]) -> Iterator[Any]:
             yield from ({**value, key: item} for item in _near(value[key], constants))
     elif kind is set:
         yield from (set(items) for items in _near(sorted(value, key=repr), constants))
+    elif kind is File and value.text is not None:
+        yield from (value._replace(text=text) for text in _near(value.text, constants))
+    elif kind is Step and value.args:
+        args = value.args
+        # The survey sees a default as if the test had passed it.
+        yield value._replace(args=args[:-1], keywords=value.keywords[:-1])
+        equal = (
+            (*args[:at], other, *args[at + 1 :])
+            for at, other in product(range(len(args)), args)
+            if type(other) is type(args[at])
+        )
+        each = [_with_one_varied(args, at, constants) for at in range(len(args))]
+        yield from (value._replace(args=varied) for varied in _in_turn([*each, equal]))
+
+
+def _near_text(text: str, constants: list[Any]) -> Iterator[str]:
+    yield from (text.lower(), text.upper(), "", text[:-1], text[1:], text[:1])
+    yield from (text + text[:1], text * 2, text[::-1], f" {text} ", text + "\n")
+    yield from (text.capitalize(), text + "!", text + "1", text + " .")
+    words = (one for one in constants if type(one) is str)
+    with_words = chain.from_iterable((one, text + one, one + text, text[: -len(one)] + one) for one in words)
+    yield from _in_turn([((text * size)[:size] for size in _sizes(constants)), with_words])
 
 
 def _sizes(constants: list[Any]) -> list[int]:
-    sizes = [size for size in constants if type(size) is int and 0 < size < 40]
+    sizes = [size for size in constants if type(size) is int and 0 < size < LONGEST_TEXT]
     return [size + step for size in sizes[:6] for step in (0, 1, -1)]
 
 

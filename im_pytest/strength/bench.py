@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Iterator
+from functools import cached_property
 from importlib.util import decode_source
 from typing import Any, NamedTuple
 
@@ -10,7 +11,9 @@ from im_pytest.report import Gap, Report, Status
 from im_pytest.run.layout import earlier_solutions
 from im_pytest.run.pool import Pool
 from im_pytest.run.scratch import Scratches
+from im_pytest.run.setup import read_text
 from im_pytest.run.supervisor import Watcher, run
+from im_pytest.strength.cells import spent, statements
 from im_pytest.strength.changes import Change, Function, parsed
 from im_pytest.strength.remarks import lines_of
 
@@ -57,53 +60,69 @@ class Bench:
     def survey(self, watcher: Watcher) -> Report:
         limit = 20 * self.job.test_seconds  # being watched slows the code down
         report, found = self._run(self.job._replace(survey=True, test_limit=limit), watcher)
-        about = found.pop("", {"test_lines": [], "everywhere": []})
+        about = found.pop("", {})
         self.seeds = {test: seen["seeds"] for test, seen in found.items()}
         self.reached = {test: self._places(seen["lines"]) for test, seen in found.items()}
-        self.everywhere = self._places(about["everywhere"])
-        self.test_lines = self._places(about["test_lines"])
+        self.shared, self.at_load, self.test_lines = (
+            self._places(about.get(name, [])) for name in ("shared", "at_load", "test_lines")
+        )
+        self.ever_reached = self.shared.union(*self.reached.values())
         self.limit = SHORTEST_LIMIT + 3 * max((seen["seconds"] for seen in found.values()), default=0)
         return report
 
     def _places(self, lines: list[list[Any]]) -> Places:
         return {("" if file == self.code_file else file, line) for file, line in lines}
 
+    @cached_property
     def definitions(self) -> list[Definition]:
-        # Where a name is defined twice, only the last definition is ever run.
-        by_name = {getattr(one.node, "name", one.node): one for one in self._all_definitions()}
-        return list(by_name.values())
+        found = list(self._in_cells() if self.job.cell else self._in_file())
+        # Of two with one name, the last is the one that runs. Cells have no order, so there the survey tells.
+        ranked = sorted(found, key=lambda one: bool(one.file and one.places & self.ever_reached))
+        by_name = {getattr(one.node, "name", one.node): one for one in ranked}
+        return [one for one in found if one in by_name.values()]
 
-    def _all_definitions(self) -> Iterator[Definition]:
+    def _in_file(self) -> Iterator[Definition]:
+        source = decode_source(self.code)
+        for node in getattr(parsed(source), "body", []):
+            if isinstance(node, Function | ast.ClassDef | ast.Assign | ast.AnnAssign):
+                yield Definition("", source, node)
+
+    def _in_cells(self) -> Iterator[Definition]:
+        """What was put up for testing, and what the tests reach in other cells."""
         cell = self.job.cell
-        if not cell:
-            source = decode_source(self.code)
-            for node in getattr(parsed(source), "body", []):
-                if isinstance(node, Function | ast.ClassDef | ast.Assign | ast.AnnAssign):
-                    yield Definition("", source, node)
-            return
+        assert cell
         for file in sorted(cell.sources, key=lambda file: file == cell.file):
             source = cell.sources[file][1]
-            tree = parsed(source) or ast.Pass()
-            decorators, builders = _used_by_the_cell(tree)
-            for node in _outermost(tree):
-                definition = Definition(file, source, node)
-                is_code = node.name in cell.names and self.test_lines.isdisjoint(definition.places)
-                # The cell is not run again, so the tests would never meet a change in these.
-                is_spent = node.name in decorators or (
-                    node.name in builders and not self.tests_reaching(definition)
-                )
-                if is_code and not is_spent:
-                    yield definition
+            for node in statements(parsed(source) or ast.Pass()):
+                if isinstance(node, Function | ast.ClassDef):
+                    definition = Definition(file, source, node)
+                    is_fixture = any("fixture" in ast.unparse(one) for one in node.decorator_list)
+                    is_reached = definition.places & self.ever_reached and not node.name.startswith("_")
+                    is_code = not is_fixture and self.test_lines.isdisjoint(definition.places)
+                    if is_code and (node.name in cell.names or is_reached):
+                        yield definition
 
-    def tests_reaching(self, definition: Definition) -> set[str]:
+    @cached_property
+    def spent(self) -> Places:
+        """Of the functions that a cell has used already."""
+        tests = "\n".join(map(read_text, self.job.project.tests))
+        return {
+            (file, line)
+            for file, source in {one[:2] for one in self.definitions if one.file}
+            for node in spent(parsed(source) or ast.Pass(), tests)
+            for line in lines_of(node)
+        }
+
+    def tests_reaching(self, definition: Definition, also: Places) -> set[str]:
+        """All of them for a constant, or if it has a line among `also`."""
         places = definition.places
-        if not isinstance(definition.node, Function | ast.ClassDef) or places & self.everywhere:
+        if not isinstance(definition.node, Function | ast.ClassDef) or places & also:
             return set(self.reached)
         return {test for test, reached in self.reached.items() if reached & places}
 
     def quick_tests(self, definition: Definition) -> set[str]:
         """The tests to try first: those that reach it, unless they need the others to have run."""
-        tests = self.tests_reaching(definition)
+        tests = self.tests_reaching(definition, self.shared | self.at_load)
         if tests and len(tests) < len(self.reached):
             report, _ = self.try_out(None, tests, failfast=True)
             if _has_failures(report):
@@ -125,8 +144,9 @@ class Bench:
             report, _ = self.try_out(variant, quick, failfast=True)
             if _has_failures(report):
                 return None
-        seeds = [seed for test in sorted(self.tests_reaching(definition)) for seed in self.seeds[test]]
-        own = [seed for seed in seeds if seed[0][0].partition(".")[0] == change.function]
+        reaching = sorted(self.tests_reaching(definition, self.shared))
+        seeds = [seed for test in reaching for seed in self.seeds[test]]
+        own = [seed for seed in seeds if seed[0].partition(".")[0] == change.function]
         # All tests run before a gap is claimed: one may get a cached result and not reach the code.
         _, found = self.try_out(
             variant._replace(seeds=own or seeds, probe=True), set(self.reached), failfast=True
@@ -140,23 +160,3 @@ class Bench:
 def _has_failures(report: Report) -> bool:
     failures = (Status.FAILED, Status.ERROR, Status.TIMEOUT)
     return report.problem is not None or any(test.status in failures for test in report.tests)
-
-
-def _outermost(tree: ast.AST) -> Iterator[Function | ast.ClassDef]:
-    """A cell's functions and classes, which may stand inside a `with` block."""
-    for node in ast.iter_child_nodes(tree):
-        if isinstance(node, Function | ast.ClassDef):
-            yield node
-        else:
-            yield from _outermost(node)
-
-
-def _used_by_the_cell(tree: ast.AST) -> tuple[set[str], set[str]]:
-    """The names of its decorators, and of the functions that work out its constants."""
-
-    def names(parts: list[ast.expr]) -> set[str]:
-        return {node.id for part in parts for node in ast.walk(part) if isinstance(node, ast.Name)}
-
-    decorators = [part for node in ast.walk(tree) for part in getattr(node, "decorator_list", [])]
-    values = [node.value for node in ast.iter_child_nodes(tree) if isinstance(node, ast.Assign)]
-    return names(decorators), names(values)

@@ -66,7 +66,7 @@ def emptied(source: str, function: Function) -> str:
 def _walk(node: ast.AST) -> Iterator[ast.AST]:
     """All but what tests are not expected to pin down: messages, annotations and decorators."""
     yield node
-    if not isinstance(node, ast.Raise | ast.Assert | ast.JoinedStr | ast.arg | ast.pattern):
+    if not isinstance(node, ast.Raise | ast.Assert | ast.arg | ast.pattern):
         left_out = [
             getattr(node, "returns", None),
             getattr(node, "annotation", None),
@@ -80,6 +80,10 @@ def _walk(node: ast.AST) -> Iterator[ast.AST]:
 def _change(
     node: ast.expr | ast.stmt, replacement: ast.AST, parents: dict[ast.AST, ast.AST], blank: Change
 ) -> Change:
+    outer: ast.AST | None = node
+    while outer and (outer := parents.get(outer)):
+        if isinstance(outer, ast.JoinedStr):  # before Python 3.12, its parts have no true place
+            node, replacement = outer, copy.deepcopy(outer, {id(node): replacement})
     text = ast.unparse(replacement)
     stretch = (node.lineno, node.col_offset, node.end_lineno or 0, node.end_col_offset or 0)
     spare_lines = "\n" * (stretch[2] - stretch[0])

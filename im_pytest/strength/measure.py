@@ -17,7 +17,7 @@ from im_pytest.run.processes import has_processes
 from im_pytest.run.scratch import Scratches
 from im_pytest.run.setup import read_text
 from im_pytest.run.supervisor import Watcher
-from im_pytest.strength.bench import Bench, Definition, passed_in
+from im_pytest.strength.bench import Bench, Definition, Places, passed_in
 from im_pytest.strength.changes import Change, Function, changes_in, emptied, parsed
 from im_pytest.strength.remarks import constant_asserts, lines_of, unreached
 
@@ -70,9 +70,8 @@ def _measure(report: Report, job: Job, pool: Pool, watcher: Watcher, jobs: int) 
             bench = Bench(job, scratches, pool)
             again = bench.survey(watcher)
             if again.ok and passed == passed_in(again):
-                strength = _try_changes(bench, watcher, jobs)
-                strength.remarks = _remarks(bench, again, jobs)
-                report.strength = strength
+                report.strength, noticed = _try_changes(bench, watcher, jobs)
+                report.strength.remarks = _remarks(bench, again, noticed, jobs)
                 return
     reasons = [again.problem.message] if again.problem else []
     reasons += [test.message for test in again.tests if test.failure]
@@ -80,23 +79,25 @@ def _measure(report: Report, job: Job, pool: Pool, watcher: Watcher, jobs: int) 
     report.strength = Strength(cut_short=" ".join([said, *reasons[:1]]))
 
 
-def _changes(definition: Definition) -> list[Change]:
+def _changes(bench: Bench, definition: Definition) -> list[Change]:
     changes = list(islice(changes_in(*definition), MOST_CHANGES + 1))
     if definition.file:  # a cell is not run again, so its defaults and class attributes cannot change
         functions = [node for node in ast.walk(definition.node) if isinstance(node, Function)]
         inside = {line for function in functions for part in function.body for line in lines_of(part)}
+        inside -= {line for _, line in bench.spent & definition.places}
         changes = [change for change in changes if change.line in inside]
     return changes
 
 
-def _try_changes(bench: Bench, watcher: Watcher, jobs: int) -> Strength:
+def _try_changes(bench: Bench, watcher: Watcher, jobs: int) -> tuple[Strength, Places]:
+    """Also gives the lines on which a change was noticed."""
     deadline = time.monotonic() + MOST_SECONDS
-    definitions = bench.definitions()
+    definitions = bench.definitions
     quick = list(in_parallel(bench.quick_tests, definitions, jobs, bench.pool))
     tasks = [
         (change, definition, tests)
         for definition, tests in zip(definitions, quick, strict=True)
-        for change in _changes(definition)
+        for change in _changes(bench, definition)
     ]
     is_complete = len(tasks) <= MOST_CHANGES
     spread = 1 if is_complete else len(tasks) // MOST_CHANGES + 1
@@ -106,25 +107,33 @@ def _try_changes(bench: Bench, watcher: Watcher, jobs: int) -> Strength:
         in_time = time.monotonic() < deadline
         return in_time, bench.judge(*task) if in_time else None
 
-    strength = Strength()
-    for was_tried, gap in in_parallel(attempt, chosen, jobs, bench.pool):
+    strength, noticed = Strength(), set()
+    results = in_parallel(attempt, chosen, jobs, bench.pool)
+    for (was_tried, gap), (change, _, _) in zip(results, chosen, strict=True):
         strength.tried += was_tried
         watcher(f"the tests, on change {strength.tried:,} of {len(chosen):,}")
         if gap:
             (strength.gaps if gap.call else strength.unproven).append(gap)
+        elif was_tried:
+            noticed.add((change.file, change.line))
     if not is_complete or strength.tried < len(chosen):
         strength.cut_short = (
             f"Cut short: only {strength.tried:,} of {count(len(tasks), 'change')} were tried."
         )
-    return strength
+    return strength, noticed
 
 
-def _remarks(bench: Bench, report: Report, jobs: int) -> list[str]:
-    definitions = bench.definitions()
-    reached = bench.everywhere.union(*bench.reached.values())
+def _remarks(bench: Bench, report: Report, noticed: Places, jobs: int) -> list[str]:
+    definitions = bench.definitions
+    reached = bench.ever_reached | bench.spent
     remarks = []
     for definition in definitions:
-        remarks += unreached(definition.node, {line for file, line in reached if file == definition.file})
+        places = definition.places
+        # The tests can depend on it in ways that the survey does not see, as through a table that it builds.
+        if places & bench.ever_reached or not places & noticed:
+            remarks += unreached(definition.node, {line for _, line in places & reached})
+    if names := [getattr(one.node, "name", "") for one in definitions if one.places & bench.spent]:
+        remarks.append(f"Not tried in full, since the cell itself calls them: {', '.join(names)}.")
     idle = in_parallel(lambda one: _passing_on_nothing(bench, report, one), definitions, jobs, bench.pool)
     remarks += filter(None, idle)
     cell = bench.job.cell
@@ -137,9 +146,10 @@ def _remarks(bench: Bench, report: Report, jobs: int) -> list[str]:
 
 def _passing_on_nothing(bench: Bench, report: Report, definition: Definition) -> str | None:
     file, source, node = definition
-    if not isinstance(node, Function):
+    if not isinstance(node, Function) or definition.places & bench.spent:
         return None
-    own = {test.id for test in report.tests if test.function == node.name} & bench.tests_reaching(definition)
+    own = {test.id for test in report.tests if test.function == node.name}
+    own &= bench.tests_reaching(definition, bench.shared)
     if not own:
         return None
     result, _ = bench.try_out(Variant(file, source, emptied(source, node)), own, failfast=False)

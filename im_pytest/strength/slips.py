@@ -62,7 +62,7 @@ def _numbers(node: ast.AST) -> Iterator[ast.AST]:
         case ast.Constant(bool(truth)):
             yield ast.Constant(not truth)
         case ast.Constant(int(number) | float(number)):
-            for other in (number + 1, number - 1):
+            for other in (round(number + 1, 10), round(number - 1, 10)):
                 yield ast.Constant(other) if other >= 0 else ast.UnaryOp(ast.USub(), ast.Constant(-other))
         case ast.Call(ast.Name("range"), [*args]) if args and not any(
             isinstance(arg, ast.Starred) for arg in args

@@ -81,10 +81,84 @@ def test_a_test_counts_though_it_gets_a_cached_result(project):
 
 
 def test_chance_is_not_shown_as_a_difference(project):
-    code = "import secrets\n\ndef toss(n):\n    spare = n + 1\n    return secrets.choice('HT')\n"
+    project.write("coins.py", "import secrets\n\ndef flip():\n    return secrets.choice('HT')\n")
+    code = "from coins import flip\n\ndef toss(n):\n    spare = n + 1 + 2 + 3 + 4\n    return flip()\n"
     strength = strength_of(project, code, "def test_toss(module):\n    assert module.toss(3) in 'HT'\n")
     assert strength.gaps == []
     assert strength.unproven
+
+
+@pytest.mark.parametrize(
+    ("code", "test", "call"),
+    [
+        ("def f(total): return total >= 49.99", "f(100) and not f(10)", "f(49.99)"),
+        ("MOST = 64\ndef f(text): return len(text) > MOST", "not f('a')", f"f({'a' * 64!r})"),
+        ("def f(name): return f'Hi {name.title()}'", "f('Bo') == 'Hi Bo'", "f('bo')"),
+        ("def f(dna): return dna.upper().count('G')", "f('G' * 999) == 999", f"f({'g' * 300!r})"),
+        (f"OTHERS = {[*range(100, 130)]}\n\n\ndef f(n): return n > 7", "f(50) and not f(1)", "f(7)"),
+        (
+            "class Item:\n    def __init__(self, n): self.n = n\ndef f(items): return items[0].n > 9",
+            "f([Item(50)])",
+            "f([Item(9)])",
+        ),
+        (
+            "class Jar:\n    def __init__(self): self.n = 0\n    def add(self, n): self.n += max(n, 5)",
+            "(jar := Jar()).add(50) is None and jar.n == 50",
+            "x = Jar(); x.add(5); x.n",
+        ),
+        (
+            "class Jar:\n    def __init__(self, n): self._n = n\n    def is_full(self): return self._n > 9",
+            "Jar(1)",
+            "Jar(9).is_full()",
+        ),
+    ],
+    ids=["fraction", "size", "f-string", "long", "far", "object", "attribute", "method"],
+)
+def test_an_input_is_found(project, code, test, call):
+    tests = f"from dna import *\n\ndef test_it():\n    assert {test}\n"
+    assert call in calls(strength_of(project, code + "\n", tests))
+
+
+def test_files_are_varied_and_no_trial_meets_those_of_another(project):
+    code = """
+        def read(name):
+            return open(name).read().upper()
+
+        def log(text):
+            with open("log.txt", "a") as file:
+                file.write(text.strip())
+            return len(open("log.txt").read()) > 30
+    """
+    tests = """
+        def test_all(module, tmp_path, monkeypatch):
+            monkeypatch.chdir(tmp_path)
+            (tmp_path / "a.fa").write_text("AT")
+            assert module.read(str(tmp_path / "a.fa")) == "AT"
+            assert not module.log("a")
+    """
+    found = {gap.after: gap[4:] for gap in strength_of(project, code, tests).gaps}
+    assert found["open(name).read()"] == ("read('a.fa') when a.fa holds 'at'", "'AT'", "'at'")
+    assert found["text"] == ("log(' a ')", "leaves log.txt holding 'a'", "holding ' a '")
+    assert found["len(open('log.txt').read()) >= 30"] == (f"log({'a' * 30!r})", "False", "True")
+
+
+def test_what_counts_as_reached(project):
+    code = """
+        from concurrent.futures import ThreadPoolExecutor
+
+        def in_thread(n): return n
+        def start(n): return ThreadPoolExecutor().submit(in_thread, n).result()
+        def build(): return 3
+        def shown(n): return n + 1
+
+        SIZE = build()
+        print(shown(1))
+    """
+    strength = strength_of(
+        project, code, "def test_all(module):\n    assert module.start(3) == module.SIZE\n"
+    )
+    assert strength.remarks == ["No test reaches shown."]
+    assert "shown(2)" in calls(strength)
 
 
 def test_changes_that_loop_or_delete_do_no_harm(project):
@@ -138,21 +212,45 @@ def test_results_are_repeatable(project):
     assert strength_of(project, code, tests).to_dict() == first.to_dict()
 
 
-def test_a_class_in_a_cell_with_its_own_tests(project):
-    cell = (
-        "class Read:\n    def __init__(self, size):\n        self.size = size\n"
-        "    @property\n    def is_long(self):\n        return self.size > 10\n"
-        "def build():\n    return 40 + 10\nBIG = build()\n"
-        "def test_read():\n    assert Read(BIG).is_long and not Read(2).is_long\n"
-    )
-    ran = project.python(f"""
+def in_ipython(project, *cells):
+    return project.python(f"""
         from IPython.core.interactiveshell import InteractiveShell
         shell = InteractiveShell.instance()
-        shell.run_cell("%load_ext im_pytest")
-        shell.run_cell("%%test --strength\\n" + {cell!r})
-    """)
-    assert "Read(10).is_long" in ran.output
-    assert "build" not in ran.output  # it ran with the cell, and is not run again
+        for cell in ["%load_ext im_pytest", *{cells!r}]:
+            shell.run_cell(cell, store_history=True)
+    """).output
+
+
+def test_a_class_in_a_cell_with_its_own_tests(project):
+    output = in_ipython(
+        project,
+        "%%test --strength\n"
+        "class Read:\n    def __init__(self, size):\n        self.size = size\n"
+        "    @property\n    def is_long(self):\n        return self.size > 10\n"
+        "def test_read():\n    assert Read(50).is_long and not Read(2).is_long\n",
+    )
+    assert "Read(10).is_long" in output
+
+
+def test_what_a_cell_has_worked_out_is_no_gap(project):
+    output = in_ipython(
+        project,
+        "%%test --strength\n"
+        "def step(n): return n + 1\ndef twice(n): return step(n) * 2\nresult = twice(3)\n"
+        "def test_twice():\n    assert result == 8 and twice(0) > 0\n",
+    )
+    assert "still pass" not in output
+    assert "the cell itself calls them: step, twice." in output
+
+
+def test_the_code_may_be_in_earlier_cells(project):
+    output = in_ipython(
+        project,
+        "def is_long(length): return length > 10\ndef same(n): return n",
+        "def is_long(length): return same(length) > 20",
+        "%%test --strength\n" + WEAK.replace("module.", "").replace("module", ""),
+    )
+    assert "is_long(20): False now" in output
 
 
 @pytest.mark.parametrize("name", ["translationproject", "orfproject", "codonbiasproject", "libraryproject"])

@@ -7,6 +7,7 @@ import pytest
 
 from im_pytest.job import Variant
 from im_pytest.plugin import probe
+from im_pytest.plugin.trials import Step, to_seed
 from im_pytest.strength.changes import changes_in
 
 
@@ -43,7 +44,7 @@ def outcome(source, call):
 def test_every_input_shown_separates_the_two_versions(seed, monkeypatch):
     monkeypatch.setattr(probe, "TRIALS", 100)
     source = made_up(random.Random(seed))
-    seeds = [[("f", "('ACgt', 3)", [])]]
+    seeds = [to_seed((Step("f", ("ACgt", 3)),))]
     shown = 0
     for change in changes_in("", source, ast.parse(source).body[0]):
         assert change.source.count("\n") == source.count("\n")
