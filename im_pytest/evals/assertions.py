@@ -49,7 +49,7 @@ def assert_eval_success(
     metrics = [name for score in scores for name in score.metrics]
     if expected_metric is not None and expected_metric not in metrics:
         raise AssertionError(f"The eval has no metric {expected_metric!r}. It has {metrics}.")
-    count = len(log.samples or ())
+    count = len(log.samples or ()) or (log.results.total_samples if log.results else 0)
     if min_samples is not None and count < min_samples:
         raise AssertionError(f"The number of samples should be at least {min_samples} but is {count}.")
     if expected_sample_count is not None and count != expected_sample_count:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 from unittest.mock import AsyncMock, patch
 
@@ -9,13 +10,14 @@ from im_pytest.evals.extra import needs_inspect
 from im_pytest.evals.fake_docker import FakeDocker, FakeSandbox
 
 with needs_inspect():
+    import yaml  # type: ignore[import-untyped, unused-ignore]  # comes with Inspect
     from inspect_ai.model import Model, get_model
     from inspect_ai.model import model_roles as current_roles
 
 
 @contextmanager
 def model_roles(**roles: Model | str | list[Model]) -> Iterator[None]:
-    """For calling a scorer directly. `eval()` ignores these, and takes `model_roles=` itself."""
+    """For our helpers, or a direct call of a scorer. `eval()` ignores these, and takes `model_roles=`."""
     from inspect_ai.model._model import init_model_roles  # outside a run there is no public setter
 
     before = current_roles()
@@ -27,6 +29,12 @@ def model_roles(**roles: Model | str | list[Model]) -> Iterator[None]:
         init_model_roles(before)
 
 
+def _services(config: Any) -> list[str]:
+    if isinstance(config, str) and config.endswith((".yaml", ".yml")) and Path(config).is_file():
+        return list((yaml.safe_load(Path(config).read_bytes()) or {}).get("services", ()))
+    return list(getattr(config, "services", ()))
+
+
 @contextmanager
 def docker_stubbed() -> Iterator[FakeDocker]:
     # Patched in place, since Inspect would not reliably choose a second sandbox registered as "docker".
@@ -34,8 +42,8 @@ def docker_stubbed() -> Iterator[FakeDocker]:
 
     docker = FakeDocker()
 
-    async def start(*args: Any, **options: Any) -> dict[str, FakeSandbox]:
-        return {"default": FakeSandbox(docker)}
+    async def start(task_name: str, config: Any, metadata: Any) -> dict[str, FakeSandbox]:
+        return {name: FakeSandbox(docker) for name in ["default", *_services(config)]}
 
     with patch.multiple(
         DockerSandboxEnvironment,

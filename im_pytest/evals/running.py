@@ -7,6 +7,7 @@ from im_pytest.evals.extra import needs_inspect
 with needs_inspect():
     from inspect_ai import Task, eval
     from inspect_ai.log import EvalLog, read_eval_log
+    from inspect_ai.model import model_roles
     from inspect_ai.util import DisplayType
 
 MOCK_MODEL = "mockllm/model"
@@ -14,7 +15,9 @@ MOCK_MODEL = "mockllm/model"
 
 def run_task(task: Task, model: str = MOCK_MODEL, display: DisplayType = "none") -> EvalLog:
     with TemporaryDirectory(prefix="im-pytest-eval-") as folder:
-        [log] = eval(task, model=model, display=display, log_dir=folder)
+        [log] = eval(
+            task, model=model, display=display, log_dir=folder, model_roles=dict(model_roles()) or None
+        )
         # Read in full now: what eval() returns may fetch its samples from the file later.
         return read_eval_log(log.location, resolve_attachments=True)
 

@@ -15,10 +15,11 @@ __all__ = ["mock_solver_with_output", "run_command"]
 
 @solver
 def mock_solver_with_output(output: str) -> Solver:
-    """Sets the model's output to `output`, without calling a model."""
+    """Answers `output` as the model would, without calling one."""
 
     async def solve(state: TaskState, generate: Generate) -> TaskState:
         state.output = ModelOutput.from_content(str(state.model), output)
+        state.messages.append(state.output.message)
         return state
 
     return solve

@@ -31,7 +31,7 @@ from im_pytest.evals.assertions import (
 from im_pytest.evals.fixtures import docker_stubbed
 from im_pytest.evals.metrics import MetricEvalError, assert_agreeing_epochs_change_nothing, run_metrics
 from im_pytest.evals.sandbox import MockExecResult, assert_sandbox_test_passed, create_sandbox_tool_task
-from im_pytest.evals.solvers import run_command
+from im_pytest.evals.solvers import mock_solver_with_output, run_command
 
 
 def question(**more):
@@ -166,6 +166,21 @@ def test_a_grader_role_reaches_a_scorer(set_model_roles):
         assert asyncio.run(model_graded_qa()(state, Target("4"))).value == "C"
 
 
+def test_a_grader_role_reaches_a_single_sample_eval(set_model_roles):
+    grader = get_model("mockllm/model", custom_outputs=[ModelOutput.from_content("mockllm", "GRADE: C")])
+    with set_model_roles(grader=grader):
+        log = run_single_sample_eval(question(), model_graded_qa(), "4")
+    assert get_metric_value(log, "accuracy") == 1
+    assert log.samples[0].messages[-1].text == "4"
+    assert not run_single_sample_eval(question(), match(), "4").eval.model_roles
+
+
+def test_samples_count_though_they_are_not_logged(project):
+    task = Task([question()], solver=mock_solver_with_output("4"), scorer=match(), epochs=2)
+    [log] = eval(task, model="mockllm/model", display="none", log_samples=False)
+    assert_eval_success(log, expected_sample_count=2)
+
+
 def test_roles_nest_and_are_put_back(set_model_roles):
     before = dict(model_roles())
     with set_model_roles(grader="mockllm/a"):
@@ -220,6 +235,7 @@ def test_tools_in_a_sandbox(project, mock_docker_sandbox, tool, verifier, says):
     @solver
     def use_tool():
         async def solve(state, generate):
+            await sandbox("server").exec(["true"])
             state.tools = [bash(), python()]
             await run_command(state, tool, "whoami", verifier)
             state.metadata["test_passed"] = state.messages[-1].text == "Ada"
@@ -228,7 +244,7 @@ def test_tools_in_a_sandbox(project, mock_docker_sandbox, tool, verifier, says):
         return solve
 
     mock_docker_sandbox.replies.update(dict.fromkeys(["whoami", "python"], MockExecResult(True, "Ada")))
-    compose = project.write("compose.yaml", "services: {default: {image: none}}")
+    compose = project.write("compose.yaml", "services: {default: {image: none}, server: {image: none}}")
     log = run(create_sandbox_tool_task(use_tool(), compose))
     if says is None:
         assert_sandbox_test_passed(log)
