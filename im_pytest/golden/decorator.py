@@ -60,18 +60,18 @@ def _folder_of(test: Callable[..., Any]) -> str:
     if home is None:
         raise pytest.UsageError("@cases goes above a test function.")
     in_notebook = home.get("__name__") == "__main__" or not home.get("__file__")
-    return os.getcwd() if in_notebook else os.path.dirname(os.path.abspath(home["__file__"]))
+    return "" if in_notebook else os.path.dirname(os.path.abspath(home["__file__"]))
 
 
 def _matches(pattern: str, folder: str, expected: str | None) -> list[str]:
     __tracebackhide__ = True
     found = {
         name.replace(os.sep, "/")
-        for name in glob.iglob(pattern, root_dir=folder, recursive=True)
+        for name in glob.iglob(pattern, root_dir=folder or None, recursive=True)
         if not _LITTER.fullmatch(os.path.basename(name)) and not os.path.isdir(os.path.join(folder, name))
     }
     if not found:
-        raise pytest.UsageError(f"No case file matches {pattern} in {folder}.")
+        raise pytest.UsageError(f"No case file matches {pattern} in {os.path.abspath(folder)}.")
     inputs = [name for name in found if not (expected and name.lower().endswith(expected.lower()))]
     if not inputs:
         raise pytest.UsageError(

@@ -39,7 +39,7 @@ class Contents(NamedTuple):
 
 
 class CaseFiles(NamedTuple):
-    folder: str
+    folder: str  # for a notebook's tests, empty until they run: that may be in a scratch copy
     name: str  # of the input, from the folder
     ending: str | None  # of the expected file; None if one file holds both
 

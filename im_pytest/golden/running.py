@@ -17,6 +17,7 @@ def running(item: pytest.Item) -> Iterator[None]:
     if case is None:  # another suite's marker of the same name
         yield
         return
+    case.files = case.files._replace(folder=case.files.folder or str(item.config.invocation_params.dir))
     mode = _mode(item)
     # Output that is known to be wrong must not become the expectation.
     attempt = case.attempt = Attempt(Mode.COMPARE if mode and _is_xfail(item) else mode)

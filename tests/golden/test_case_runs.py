@@ -184,6 +184,8 @@ def test_tests_in_a_cell_look_in_the_working_folder(project):
         shell = InteractiveShell.instance()
         shell.run_cell("%load_ext im_pytest")
         shell.run_cell({cell!r})
+        shell.run_cell({cell.replace("--accept-cases", "--strength")!r})
         """
     )
     assert saved(project) == {"a.txt": b"a\n\nA\n"}, output
+    assert "No gap was found" in output
