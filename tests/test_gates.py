@@ -261,3 +261,17 @@ def test_without_inspect_the_error_says_what_to_install(project):
                 print(error)
         """
     assert project.python(script).output.count("pip install inspect-ai") == 5
+
+
+def test_a_check_opens_the_gate_of_a_conftest_with_the_same_flag(project):
+    conftest = """
+        def pytest_addoption(parser):
+            parser.addoption("--runslow", action="store_true", dest="with_slow")
+    """
+    project.write("conftest.py", conftest)
+    tests = (
+        "import pytest\n@pytest.mark.slow\ndef test_a(pytestconfig): assert pytestconfig.option.with_slow\n"
+    )
+    ran = project.dna(tests=tests).command("dna", "--runslow")
+    assert ran.code == 0, ran.output
+    assert "left out" not in ran.output

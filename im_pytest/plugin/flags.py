@@ -9,6 +9,8 @@ from typing import Any
 
 import pytest
 
+from im_pytest.gates import GATES
+
 
 def private(flag: str) -> str:
     return f"--im-{flag.removeprefix('--')}"
@@ -21,10 +23,15 @@ def add(parser: pytest.Parser, flag: str, help: str, **how: Any) -> None:
 def claim(parser: pytest.Parser, args: list[str], flags: list[str]) -> list[str]:
     """`args`, with those of our `flags` that nobody else knows in their private spelling."""
     given = {arg for arg in args if arg.partition("=")[0] in flags}
-    if not given:
+    # A check opens a gate by its private spelling, which a conftest.py with that flag must hear of too.
+    meant = [gate.flag for gate in GATES if private(gate.flag) in args and gate.flag not in args]
+    if not given and not meant:
         return args
-    ours = given.intersection(parser.parse_known_and_unknown_args(args)[1])
-    return [private(arg) if arg in ours else arg for arg in args]
+    unknown = parser.parse_known_and_unknown_args([*args, *meant])[1]
+    ours = given.intersection(unknown)
+    return [flag for flag in meant if flag not in unknown] + [
+        private(arg) if arg in ours else arg for arg in args
+    ]
 
 
 def publish(config: pytest.Config, switches: Iterable[str]) -> None:
