@@ -71,6 +71,7 @@ class Probe:
     def __init__(self, original: Version, changed: Version) -> None:
         self.versions = original, changed
         self.disk = Disk()
+        self.endless: list[Step] = []  # methods such as a game's main loop, which would use up the lines
         self.lines = 0
         self.stop_at = 0
 
@@ -86,7 +87,7 @@ class Probe:
         for trial in islice(trials(seeds, constants_in(variant.original, line)), TRIALS):
             if self.lines > LINES_IN_ALL:
                 break
-            found = self.compare(trial, spaces)
+            found = None if any(step in self.endless for step in trial) else self.compare(trial, spaces)
             if found and self.holds(found := self.shortened(found, spaces)):
                 return [written(found[0]), *found[1:]]
         return None
@@ -149,6 +150,7 @@ class Probe:
                     plain(result), "", screen.getvalue(), plain(step.args), self.disk.written(), is_lazy
                 )
             if self.lines > self.stop_at:  # also if the code's own `except:` swallowed it
+                self.endless += [step] if number and not step.args else []
                 return
             yield seen
             if seen.error:

@@ -102,7 +102,8 @@ def test_chance_is_not_shown_as_a_difference(project):
             "f([Item(9)])",
         ),
         (
-            "class Jar:\n    def __init__(self): self.n = 0\n    def add(self, n): self.n += max(n, 5)",
+            "class Jar:\n    def __init__(self): self.n = 0\n    def add(self, n): self.n += max(n, 5)\n"
+            "    def run(self):\n        while self: pass",
             "(jar := Jar()).add(50) is None and jar.n == 50",
             "x = Jar(); x.add(5); x.n",
         ),
