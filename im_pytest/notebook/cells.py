@@ -2,12 +2,14 @@
 
 import os
 from argparse import Namespace
+from collections.abc import Iterator
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 from im_pytest.checks import check_job, check_project, job_for, not_started
 from im_pytest.job import CANNOT_UNPACK
+from im_pytest.notebook.defined import written_in
 from im_pytest.notebook.packing import live_cell, packed
 from im_pytest.projects import Project, ProjectError, absolute, code_file, find_tests, project_name
 from im_pytest.report import Report
@@ -17,6 +19,7 @@ from im_pytest.run.setup import read_text
 from im_pytest.run.supervisor import Watcher
 
 OWN_TESTS = "own tests"  # a project's name that no import can clash with
+NO_CELL = "<check>"  # in place of a cell's file, for functions that were given to check()
 
 
 class Definitions:
@@ -37,14 +40,26 @@ class Definitions:
             return not_started(str(options.target or options.tests), error)
         own_tests = not (options.target or options.tests)
         cell = live_cell(self.namespace, self.names, self.file, self.label, own_tests)
+        copy = cell
         if has_processes():
-            copy = packed(
-                cell, "\n".join(map(read_text, [*project.tests, project.tests_folder / "conftest.py"]))
+            files = [*project.tests, project.tests_folder / "conftest.py"]
+            copy = packed(cell, "\n".join(map(read_text, files)))
+        report = check_job(job_for(project, options, copy), options, pool, watcher)
+        if report.problem and report.problem.message == CANNOT_UNPACK:
+            report = check_job(job_for(project, options, cell), options, pool, watcher)
+        report.notes += self._left_out(report, own_tests)
+        return report
+
+    def _left_out(self, report: Report, own_tests: bool) -> Iterator[str]:
+        """What the student may well think has been checked."""
+        for name in written_in(self.namespace, report.undefined)[:1]:
+            yield (
+                f"The notebook has a {name} from another cell or an earlier run. "
+                + ("Give it to check() too." if self.file == NO_CELL else "Only this cell's code is checked.")
             )
-            report = check_job(job_for(project, options, copy), options, pool, watcher)
-            if not (report.problem and report.problem.message == CANNOT_UNPACK):
-                return report
-        return check_job(job_for(project, options, cell), options, pool, watcher)
+        tests = written_in(self.namespace, (name for name in self.names if name.startswith("test_")))
+        if tests and report.tests and not own_tests:
+            yield f"{tests[0]} was not run. For a cell's own tests, use %%test or checking() with no name."
 
 
 def tests_for_cell(target: str | os.PathLike[str] | None, tests: str | None) -> Project:

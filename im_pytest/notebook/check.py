@@ -4,11 +4,13 @@ import os
 import sys
 from argparse import Namespace
 from collections.abc import Callable
+from functools import partial
 from types import FrameType, TracebackType
 from typing import Any, Self
 
 from im_pytest.checks import check_project
 from im_pytest.job import IS_LOADING
+from im_pytest.notebook.defined import defined_by, with_block, written_in
 from im_pytest.notebook.hosts import Shown, current_host, ipython
 from im_pytest.options import python_options
 from im_pytest.render.deliver import deliver
@@ -50,26 +52,14 @@ def check(
     """
     if not isinstance(project, str | os.PathLike):
         raise TypeError('check() takes the project\'s name first, in quotes, as in check("orfproject").')
-    options = python_options(
-        project,
-        tests=tests,
-        solution=solution,
-        nice=nice,
-        raw=raw,
-        failfast=failfast,
-        timeout=timeout,
-        strength=strength,
-        accept_cases=accept_cases,
-        rewrite_cases=rewrite_cases,
-    )
+    options, caller = _options(locals()), sys._getframe(1)
     if not functions:
-        return run_and_show(check_project, options)
-    from im_pytest.notebook.cells import Definitions
+        return run_and_show(partial(_check_file, caller.f_globals), options)
+    from im_pytest.notebook.cells import NO_CELL, Definitions
 
-    caller = sys._getframe(1)
     named = {_name_of(function, caller): function for function in functions}
     namespace = _namespace(caller.f_globals, named)
-    return run_and_show(Definitions(namespace, list(named), "<check>", "the notebook").check, options)
+    return run_and_show(Definitions(namespace, list(named), NO_CELL, "the notebook").check, options)
 
 
 class checking:
@@ -99,18 +89,7 @@ class checking:
         accept_cases: bool = False,
         rewrite_cases: bool = False,
     ) -> None:
-        self._options = python_options(
-            project,
-            tests=tests,
-            solution=solution,
-            nice=nice,
-            raw=raw,
-            failfast=failfast,
-            timeout=timeout,
-            strength=strength,
-            accept_cases=accept_cases,
-            rewrite_cases=rewrite_cases,
-        )
+        self._options = _options(locals())
 
     def __enter__(self) -> Self:
         caller = sys._getframe(1)
@@ -124,7 +103,6 @@ class checking:
         if error is not None:
             return
         from im_pytest.notebook.cells import Definitions
-        from im_pytest.notebook.defined import defined_by, with_block
 
         caller = sys._getframe(1)
         file, after = caller.f_code.co_filename, dict(caller.f_locals)
@@ -135,6 +113,23 @@ class checking:
         ]
         namespace = _namespace(caller.f_globals, {name: after[name] for name in names})
         self.report = run_and_show(Definitions(namespace, names, file, "the cell").check, self._options)
+
+
+def _options(arguments: dict[str, Any]) -> Namespace:
+    """From the arguments of check() or checking(), which have the same keywords."""
+    keywords = {name: arguments[name] for name in check.__kwdefaults__ or ()}
+    return python_options(arguments["project"], **keywords)
+
+
+def _check_file(notebook: dict[str, Any], options: Namespace, pool: Pool, watcher: Watcher) -> Report:
+    report = check_project(options, pool, watcher)
+    unfinished = [group.name for group in report.groups if group.passed < len(group.tests)]
+    if current_host().has_panel and (names := written_in(notebook, unfinished)):
+        report.notes.append(
+            f"This checks {report.file}, not the notebook's own {names[0]}. "
+            f'To check that, write check("{report.project}", {", ".join(names)}).'
+        )
+    return report
 
 
 def _name_of(thing: Any, caller: FrameType) -> str:

@@ -2,10 +2,9 @@
 
 import ast
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from types import FunctionType
 from typing import Any
-
-from im_pytest.explain.places import parsed
 
 _SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Lambda, ast.comprehension)
 _ABSENT = object()
@@ -37,7 +36,15 @@ def _assigned(node: ast.AST) -> Iterator[str]:
             yield from _assigned(child)
 
 
+def written_in(notebook: dict[str, Any], names: Iterable[str]) -> list[str]:
+    """Those of the names that are functions from one of its cells, as against imported ones."""
+    functions = {name: notebook[name] for name in names if type(notebook.get(name)) is FunctionType}
+    return [name for name, function in functions.items() if function.__globals__ is notebook]
+
+
 def with_block(file: str, line: int) -> list[ast.stmt]:
     """The body of the `with` statement that starts on a line."""
+    from im_pytest.explain.places import parsed
+
     blocks = [node for node in ast.walk(parsed(file)) if isinstance(node, ast.With)]
     return next((node.body for node in blocks if node.lineno <= line < node.body[0].lineno), [])

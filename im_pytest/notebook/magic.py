@@ -4,6 +4,7 @@ import ast
 import shlex
 from argparse import Namespace
 from contextlib import suppress
+from textwrap import dedent
 from typing import Any
 
 from im_pytest.options import WrongCall, check_parser
@@ -23,6 +24,10 @@ def register(shell: Any) -> None:
 
         # IPython drops blank lines above the magic, but the editor counts them.
         lines_above = as_typed[0][: len(as_typed[0]) - len(as_typed[0].lstrip())].count("\n")
+        if cell.lstrip("\n").startswith(
+            (" ", "\t")
+        ):  # as IPython does for a cell that is indented as a whole
+            cell = dedent(cell)
         try:
             with suppress(SystemExit):  # from --help
                 _test(shell, parser.read(_words(line)), "# %%test\n" * (lines_above + 1) + cell)

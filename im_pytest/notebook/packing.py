@@ -1,5 +1,6 @@
 """Turns what a notebook has defined into a Cell that a worker can take."""
 
+import builtins
 import inspect
 import io
 import linecache
@@ -28,10 +29,13 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
     def __init__(self, file: io.BytesIO) -> None:
         super().__init__(file)
         self.libraries = {"cloudpickle"}
+        self.stand_ins: dict[int, str] = {}
 
     def reducer_override(self, thing: Any) -> Any:
         if isinstance(thing, CodeType):  # cloudpickle would change its file name, and lose the source lines
             return marshal.loads, (marshal.dumps(thing),)
+        if id(thing) in self.stand_ins:
+            return getattr, (builtins, self.stand_ins[id(thing)])
         if isinstance(thing, _CACHED) and thing.__module__ == "__main__":  # it would be sent by name alone
             settings = thing.cache_parameters()
             return lambda function: lru_cache(**settings)(function), (thing.__wrapped__,)
@@ -48,6 +52,17 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         elif isinstance(thing, type | FunctionType) and isinstance(thing.__module__, str):
             self.libraries.add(thing.__module__)
         return super().reducer_override(thing)
+
+
+def _stand_ins(notebook: dict[str, Any]) -> dict[int, str]:
+    """By id: a host's own versions of built-ins, which would ignore a test's patch of the real ones."""
+    found = {}
+    for name in notebook.keys() & {"input", "open", "print", "exit", "quit"}:
+        value = notebook[name]
+        home = value.__globals__.get("__name__") if type(value) is FunctionType else type(value).__module__
+        if str(home).startswith(("IPython.", "marimo.")):
+            found[id(value)] = name
+    return found
 
 
 class _Small(io.BytesIO):
@@ -121,6 +136,7 @@ def packed(cell: Cell, test_sources: str) -> Cell:
     }
     stream = io.BytesIO()
     pickler = _Pickler(stream)
+    pickler.stand_ins = _stand_ins(namespace)
     # cloudpickle gives functions that share their globals one new dict. This makes it one that we can find.
     shared = pickler.globals_ref[id(namespace)] = {"__name__": namespace.get("__name__", "__main__")}
     try:

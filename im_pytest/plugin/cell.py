@@ -20,7 +20,7 @@ import pytest
 
 from im_pytest.explain.recorder import Recorder
 from im_pytest.explain.scene import Scene
-from im_pytest.explain.testfile import RECORDER, FunctionNode, TestFile
+from im_pytest.explain.testfile import RECORDER, FunctionNode, TestFile, span
 from im_pytest.job import CANNOT_UNPACK, Job, Variant
 from im_pytest.plugin.loading import WatchedCode, compile_tests
 from im_pytest.projects import ProjectError, is_installed
@@ -103,6 +103,9 @@ class CellCode(WatchedCode):
             raise ProjectError(CANNOT_UNPACK) from error
         finally:
             self.activate()
+        for name in namespace.keys() & vars(builtins).keys():  # where the host had a version of its own
+            if namespace[name] is vars(builtins)[name]:
+                del namespace[name]
         namespace.update(values)
         # Where pickle and mock.patch() look for the notebook's names.
         sys.modules["__main__"] = _window_on(namespace, list(namespace))("__main__")
@@ -251,14 +254,15 @@ def _functions_behind(values: Iterable[Any], file: str) -> set[FunctionType]:
 
 
 def _is_test_side(name: str, value: Any, node: FunctionNode) -> bool:
-    """A test, a fixture, or a helper that asserts and returns nothing."""
+    """A test, a fixture, or a helper that ends in an assert and returns nothing."""
     if isinstance(value, type):
         return name.startswith("Test") or any(base.__name__ == "TestCase" for base in value.__mro__)
     if name.startswith("test") or type(value).__module__.startswith("_pytest"):
         return True
     parts = list(ast.walk(node))
     returns = any(isinstance(part, ast.Return | ast.Yield) and part.value for part in parts)
-    return not returns and any(isinstance(part, ast.Assert) for part in parts)
+    last = max((part for part in parts if isinstance(part, ast.stmt)), key=span)
+    return not returns and isinstance(last, ast.Assert)
 
 
 def _twin(old: CodeType, module: CodeType) -> CodeType | None:

@@ -1,7 +1,11 @@
 """What a cell defines reaches the worker whole, and so do its own tests."""
 
+from textwrap import indent
+
 import pytest
-from harness import RIGHT, WRONG
+from harness import HALF, RIGHT, WRONG
+
+from im_pytest import check, checking
 
 IN_WORKER = "\nimport os\ndef test_in_worker():\n    assert 'IM_PYTEST_WORKER' in os.environ\n"
 
@@ -217,3 +221,59 @@ def test_the_kernels_old_copy_of_a_helper_is_not_what_is_tested(kernel, project,
     cell = kernel.run(source)
     assert not cell.is_green
     assert says in cell.text
+
+
+def test_a_patch_of_a_builtin_reaches_the_cell(kernel):
+    assert kernel.run("""
+        %%test
+        from unittest import mock
+
+        def first_line(path):
+            return open(path).readline()
+
+        def test_it():
+            with mock.patch("builtins.open", mock.mock_open(read_data="ATG")):
+                assert first_line("no such file") == "ATG"
+    """).is_green
+
+
+def test_code_that_guards_itself_with_an_assert_is_no_test_helper(kernel):
+    cell = kernel.run("""
+        %%test
+        def push(items, item):
+            assert item
+            items.append(item)
+
+        def test_it():
+            push([], 0)
+    """)
+    assert "push([], 0) stops with AssertionError" in cell.text
+
+
+def test_a_cell_that_is_indented_as_a_whole(kernel):
+    assert kernel.run(f"%%test dna\n{indent(RIGHT, '  ')}").is_green
+
+
+@pytest.mark.parametrize(
+    ("source", "note"),
+    [
+        ("check('dna')", 'write check("dna", transcribe)'),
+        ("check('dna', complement)", "has a transcribe from another cell or an earlier run. Give it to"),
+        (f"%%test dna\n{HALF}", "Only this cell's code is checked"),
+        (f"%%test dna\n{RIGHT}def test_mine():\n    assert False", "test_mine was not run"),
+    ],
+    ids=["file", "functions", "cell", "own test"],
+)
+def test_a_note_says_what_was_not_checked(kernel, project, source, note):
+    project.dna(WRONG)
+    kernel.run(RIGHT)
+    assert note in kernel.run(source).text
+
+
+def test_a_function_imported_from_the_file_gets_no_such_note(kernel, project):
+    project.dna(WRONG)
+    assert "notebook" not in kernel.run("from dna import transcribe\ncheck('dna')").text.partition("✗")[2]
+
+
+def test_check_and_checking_take_the_same_keywords():
+    assert check.__kwdefaults__ == checking.__init__.__kwdefaults__

@@ -50,6 +50,18 @@ CELLS = {
             def test_first():
                 assert first("") == ""
     """,
+    "input": """
+        with checking():
+            def ask():
+                return input("Name? ")
+
+            def test_answered(monkeypatch):
+                monkeypatch.setattr("builtins.input", lambda prompt: "Ada")
+                assert ask() == "Ada"
+
+            def test_unanswered():
+                assert ask() == "Ada"
+    """,
 }
 
 
@@ -94,6 +106,11 @@ def test_own_tests_with_private_names(cells):
     assert "_double(3) should return 6 but returns 5" in text
     assert "line 8 of the cell" in text
     assert "_cell_" not in text
+
+
+def test_input_is_pythons_and_not_marimos(cells):
+    assert "1 test passed, 1 failed" in cells["input"].text
+    assert "ask() waits for input()" in cells["input"].text
 
 
 def test_pytest_still_runs_marimos_own_test_cells(project, monkeypatch):
