@@ -1,8 +1,10 @@
 """From a name or a path to a project's code file and test files."""
 
 import os
+import re
 import sys
 from collections.abc import Iterable, Sequence
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -116,11 +118,13 @@ def find_project(
     name, folder = path.name.removesuffix(".py").removesuffix(".ipynb"), path.parent
     if os.fspath(target) != name and path.is_dir() and not os.path.isfile(path / f"test_{name}.py"):
         name, folder = _only_project_in(path, suffix) or name, path
-    if name.startswith("test_") and os.path.isfile(folder / f"{name}.py"):
+    # A project may be called test_tube or my_solution.
+    is_own_name = all(os.path.isfile(folder / file) for file in (f"test_{name}.py", f"{name}.py"))
+    if not is_own_name and name.startswith("test_") and os.path.isfile(folder / f"{name}.py"):
         tests = tests or folder / f"{name}.py"
         name = project_name(folder / f"{name}.py", [Path.cwd(), folder], suffix)
         folder = code_file(name, [Path.cwd(), folder], suffix).parent
-    elif name.endswith(ending := suffix or SOLUTION_SUFFIX):
+    elif not is_own_name and name.endswith(ending := suffix or SOLUTION_SUFFIX):
         name, suffix = name.removesuffix(ending), ending
     elif not os.path.isfile(folder / f"{name}{suffix}.py") and any(
         os.path.isfile(path / file) for file in (f"test_{name}.py", f"{name}{suffix}.py")
@@ -163,7 +167,9 @@ def find_tests(
 
 def missing_code(code: Path) -> str:
     fact = f"There is no {code.name} in {code.parent}."
-    others = [file for file in file_names(code.parent) if not file.startswith(("test_", "."))]
+    files = file_names(code.parent)
+    # exercise1.py is no misspelling of exercise2.py if it has tests of its own.
+    others = [file for file in files if not file.startswith(("test_", ".")) and f"test_{file}" not in files]
     if code.stem.endswith(SOLUTION_SUFFIX):
         others = [file for file in others if file != code.name.replace(SOLUTION_SUFFIX, "")]
     else:
@@ -184,17 +190,41 @@ def _missing_tests(name: str, places: list[Path]) -> str:
     if not places[0].exists():
         return f"Cannot look for {wanted}: {places[0]} does not exist."
     fact = f"There is no {wanted} in {' or '.join(str(place) for place in places if place.is_dir())}."
-    files = [file for place in places for file in file_names(place) if file.lower().startswith("test")]
-    near = _nearest(name, [file[5:] for file in files if ".py" in file.lower()])
-    if near is None:
+    if Path.cwd() in places and (below := _folder_below(Path.cwd(), wanted)):
+        if os.path.isfile(f"{name}.py"):
+            return f"{fact} There is one in {shown(below)}. Move it beside {name}.py."
+        return f"{fact} There is one in {shown(below)}. Go to that folder, or check {shown(below / name)}."
+    files = [file for place in places for file in file_names(place) if ".py" in file.lower()]
+    tests = {file[5:]: file for file in files if file.lower().startswith("test")}
+    if twin := next(
+        (code for code in tests if re.fullmatch(rf"{re.escape(code[:-3])}( ?\(\d+\)|\.py)", name)), None
+    ):
+        return f"{fact} If {name}.py is your code for {tests[twin]}, rename it to {twin}."
+    has_code = f"{name}.py" in files
+    # With code of this name, the tests of some other code are not what was meant.
+    near = _nearest(name, [code for code in tests if not (has_code and code in files)])
+    if near is None and f"{name}_test.py" not in files:
         return f"{fact} Check the project's name, or put its test file beside the code."
-    file = next(file for file in files if file[5:] == near)
-    meant = near.removesuffix(".py")
+    file = tests[near] if near else f"{name}_test.py"
+    meant = file[5:].removesuffix(".py")
     if file == f"test_{meant}.py" and meant.isidentifier():
-        if not (meant.lower() == name.lower() and any(f"{name}.py" in file_names(place) for place in places)):
+        if not (meant.lower() == name.lower() and has_code):
             return f"{fact} Did you mean {meant}?"
         return f"{fact} There is {file}: the letter case of the two files' names must agree."
     return f"{fact} If {file} is the one, rename it to {wanted}."
+
+
+def _folder_below(folder: Path, file: str) -> Path | None:
+    """As after unpacking a download, which often makes a folder inside a folder."""
+    level = [folder]
+    for _ in range(2):
+        inside = (
+            parent / name for parent in level for name in file_names(parent) if not name.startswith(".")
+        )
+        level = list(filter(os.path.isdir, islice(inside, 500)))
+        if found := next((place for place in level if os.path.isfile(place / file)), None):
+            return found
+    return None
 
 
 def _nearest(stem: str, files: Iterable[str]) -> str | None:

@@ -10,6 +10,13 @@ def test_ways_to_name_a_project(project, target):
     assert (report.ok, report.project, report.file) == (True, "dna", "dna.py")
 
 
+@pytest.mark.parametrize("name", ["my_solution", "test_tube"])
+def test_a_project_whose_name_looks_like_another_kind_of_file(project, name):
+    project.write(f"{name}.py", RIGHT)
+    project.write(f"test_{name}.py", TESTS)
+    assert project.check(name).ok
+
+
 def test_a_folder_or_a_path_is_what_gets_tested(project):
     project.dna().write("week [2]/dna/dna.py", WRONG)
     for target in ("week [2]/dna", project.path / "week [2]/dna/dna.py"):
@@ -76,6 +83,12 @@ def test_the_students_helper_is_not_replaced_by_one_in_the_shared_folder(project
         (["dna.py"], "dna", "no test_dna.py"),
         (["dna.py", "test_dna (1).py"], "dna", "rename it to test_dna.py"),
         (["genome.py", "test_genome.py"], "gnome", "Did you mean genome?"),
+        (["test_ex1.py", "ex1.py", "test_ex2.py"], "ex2", "Save the code there"),
+        (["test_ex1.py", "ex1.py", "ex2.py"], "ex2", "put its test file beside the code"),
+        (["test_dna.py", "dna (1).py"], "dna (1).py", "rename it to dna.py"),
+        (["dna.py", "dna_test.py"], "dna", "dna_test.py is the one"),
+        (["week 1/dna/dna.py", "week 1/dna/test_dna.py"], "dna", "Go to that folder"),
+        (["dna.py", "tests/test_dna.py"], "dna", "Move it beside dna.py"),
         (["test_calendar.py"], "calendar", "no calendar.py"),
         (["test_dna.py", "dna.py"], "dna_solution.py", "no dna_solution.py"),
     ],
