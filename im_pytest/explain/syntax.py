@@ -1,14 +1,30 @@
 """Explains code that Python cannot read."""
 
+import keyword
 import re
+from difflib import get_close_matches
 from pathlib import Path
 
 from im_pytest.explain.places import excerpt, source_lines
-from im_pytest.explain.syntax_fixes import EMPTY_BLOCK, FENCE, FIXES, TABS, Fix
+from im_pytest.explain.syntax_fixes import EMPTY_BLOCK, FENCE, FIXES, OPEN_DOCSTRING, TABS, Fix
 from im_pytest.report import Failure
 
 _NOT_UTF8 = re.compile(
     "'utf-8' codec|Non-UTF-8|null bytes|unknown encoding|encoding problem|encoding declaration"
+)
+_OPENERS = (
+    "assert",
+    "class",
+    "def",
+    "elif",
+    "else",
+    "except",
+    "for",
+    "if",
+    "import",
+    "return",
+    "try",
+    "while",
 )
 _STRING_OR_COMMENT = re.compile(r"""("(\\.|[^"\\])*"|'(\\.|[^'\\])*')|#.*""")
 
@@ -25,7 +41,7 @@ def explain_syntax(error: SyntaxError | ValueError, file: str, label: str) -> Fa
     else:
         text = (lines[number - 1] if number <= len(lines) else error.text or "").rstrip("\r\n")
         start, end = _marked_spot(error, text)
-        fix = _fix_for(said, text, start)
+        fix = _misspelled_keyword(said, text, start) or _fix_for(said, text, start)
         if isinstance(error, IndentationError) and "expected an" not in said and _mixes_tabs(lines[:number]):
             fix = TABS
     fact = fix.fact.replace("{said}", said)
@@ -44,6 +60,10 @@ def _cause_elsewhere(said: str, number: int, lines: list[str]) -> tuple[int, Fix
         and not any(re.match(r"def |class |import ", line) for line in lines[: fences[0]])
     ):
         return fences[0], FENCE  # an assistant's whole answer, with its words before the code
+    quotes = [at for at, line in enumerate(lines, 1) for _ in range(line.count('"""'))]
+    for opening, closing in zip(quotes[::2], quotes[1::2], strict=False) if len(quotes) % 2 else ():
+        if opening < number and any(line.startswith("def ") for line in lines[opening:closing]):
+            return opening, OPEN_DOCSTRING  # it has swallowed the next function, up to that one's docstring
     following = "".join(lines[number - 1 : number])
     header = re.search(r"expected an indented block after .* on line (\d+)", said)
     if header and int(header[1]) <= len(lines):
@@ -60,6 +80,20 @@ def _marked_spot(error: SyntaxError, text: str) -> tuple[int, int]:
     start = max((error.offset or 1) - 1, 0)
     end = (error.end_offset or 0) - 1 if error.end_lineno == error.lineno else 0
     return start, max(end, start + 1)
+
+
+def _misspelled_keyword(said: str, text: str, start: int) -> Fix | None:
+    """Python stops at what follows the line's first word, or at the colon that ends the line."""
+    first = re.match(r"\s*([A-Za-z]+)\b *", text)
+    if not first or keyword.iskeyword(first[1]) or not re.match("invalid syntax|illegal target", said):
+        return None
+    if not (first.end() == start or text.partition("#")[0].rstrip().endswith(":")):
+        return None
+    word = {"define": "def", "function": "def", "elseif": "elif", "esle": "else"}.get(
+        first[1], first[1].lower()
+    )
+    near = get_close_matches(word, _OPENERS, n=1, cutoff=0.8)
+    return Fix(f"Python does not know the word {first[1]}", f"Did you mean {near[0]}?") if near else None
 
 
 def _fix_for(said: str, text: str, start: int) -> Fix:

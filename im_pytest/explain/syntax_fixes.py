@@ -1,5 +1,6 @@
 """The likely fix for each kind of syntax error. The first that fits is used."""
 
+import keyword
 from typing import NamedTuple
 
 
@@ -11,6 +12,7 @@ class Fix(NamedTuple):
     spot: str = ""  # one for the line from the marked spot on
 
 
+_KEYWORD = rf"({'|'.join(keyword.kwlist)})\b"
 _CONDITION = r"^\s*(if|elif|while|assert|return)\b"
 _COMPARE = "= sets a name, and cannot compare", "To compare, write == in place of =."
 _STRAIGHTEN = "it has curly quotes", "Replace them with straight quotes: \" or '."
@@ -28,6 +30,7 @@ TABS = Fix(
 EMPTY_BLOCK = Fix(
     "nothing is indented under it", "Indent the lines that belong to it. If there are none yet, write pass."
 )
+OPEN_DOCSTRING = Fix('its """ is never closed', 'End the text with another """.')
 
 FIXES = (
     # Pasted from elsewhere
@@ -76,7 +79,7 @@ FIXES = (
     ),
     Fix(
         "it is indented further than the line above",
-        "Line it up with the line above.",
+        "Line it up with the line above, or with the left edge if it starts a new function.",
         said="unexpected indent",
     ),
     Fix(
@@ -91,16 +94,29 @@ FIXES = (
     # Brackets and quotes
     Fix("{said}", "Add its closing bracket.", said="was never closed"),
     Fix(
+        "a quote inside the f-string ends it too early",
+        "Use the other kind of quote inside its { }.",
+        said="f-string: unmatched",
+    ),
+    Fix(
         "its brackets do not pair up",
         "Count the opening and closing brackets.",
         said="unmatched|does not match opening",
     ),
     Fix(
         "a string is never closed",
-        "End it with the same quote that it starts with.",
+        "End it with the same quote that it starts with. To have ' inside it, put \" around it.",
         said="unterminated (triple-quoted )?(f-)?string",
     ),
-    Fix("a name cannot have a space in it", "Join its words with _.", line=r"^\s*def \w+ +\w+.*\("),
+    Fix(
+        "a name cannot have a space or a - in it", "Join its words with _.", line=r"^\s*def \w+( +|-)\w+.*\("
+    ),
+    Fix(
+        "the brackets of a def hold names, not values",
+        "Put a name here. The value is given when the function is called.",
+        line=r"^\s*def \w+\([^=]*$",
+        spot=r"""^['"\d\[]""",
+    ),
     Fix("a def needs brackets after its name", "Write it as: def name(parameters):", said=r"expected '\('"),
     Fix("print needs brackets", "Write print(...).", said="Missing parentheses in call to 'print'"),
     Fix(
@@ -110,11 +126,31 @@ FIXES = (
     ),
     # Operators
     Fix("the signs are in the wrong order", "Write <= or >=.", line=_CONDITION + ".*(=<|=>)"),
+    Fix("the signs are in the wrong order", "Write !=.", spot="^=!"),
+    Fix(
+        "an operator has a space in it",
+        "Write its two signs together.",
+        said="syntax",
+        line=r"[-+*/=!<>] += ",
+    ),
+    Fix(
+        "a comparison has nothing on its left",
+        "Write each one in full, as in: x > 1 and x < 4",
+        line=r"\b(and|or)\s+([=!]=|[<>])",
+    ),
+    Fix("Python has no // for comments", "Start a comment with #.", line=r"^\s*//"),
     Fix("Python has no ===", "Write ==.", line="==="),
     Fix("Python has no <>", "Write !=.", spot="^<>"),
     Fix("Python has no && or ||", "Write and, or or.", line=r"&&|\|\|"),
     Fix("Python has no ! for not", "Write not.", said="invalid syntax", spot=r"^![\w(]"),
     Fix("Python has no ++ or --", "Write += 1 or -= 1.", said="invalid syntax", line=r"\w(\+\+|--)\s*;?\s*$"),
+    Fix("return takes no =", "Write return, and then the value.", line=r"^\s*return\s*="),
+    Fix(
+        "a dictionary has : between a key and its value",
+        "Write : in place of =.",
+        line=r"\{\s*''\s*=[^=]|^\s*''\s*=[^=].*[,}]\s*$",
+    ),
+    Fix("a for loop needs the word in", "Write it as: for item in items:", line=r"^\s*for\b(?!.*\bin\b)"),
     Fix(*_COMPARE, said="Maybe you meant '=='", line=_CONDITION),
     Fix(*_COMPARE, said="Maybe you meant '==' or ':='"),
     Fix(*_COMPARE, said="syntax|assign", line=_CONDITION + r"\s*[^=\s]", spot="^=[^=]"),
@@ -127,17 +163,11 @@ FIXES = (
     Fix("Python has no else if", "Write elif.", line=r"^\s*else\s+if\b"),
     Fix("else cannot have a condition", "Write elif, or remove the condition.", line=r"^\s*else\s+[^:\s].*:"),
     Fix("elif needs a condition", "Add one, or write else.", line=r"^\s*elif\s*:"),
-    Fix("a for loop needs the word in", "Write it as: for item in items:", line=r"^\s*for\b(?!.*\bin\b)"),
     Fix("a colon is missing", "Put : at the marked spot.", said="expected ':'"),
     Fix(
         "a word that Python keeps for itself is used as a name",
         "Pick another name.",
-        line=r"^\s*(class|def|for|from|global|if|import|in|is|lambda|pass|return|while|with)\s*=[^=]",
-    ),
-    Fix(
-        "a word of Python's is written with a capital",
-        "Write it in lower case.",
-        line=r"^\s*(Def|Class|If|Elif|Else|For|While|Return|Import)\s",
+        line=rf"^\s*({_KEYWORD}\s*=[^=]|for {_KEYWORD} in )",
     ),
     Fix(
         "it has no if or try to belong to",
@@ -150,8 +180,22 @@ FIXES = (
         "a bracket is still open at the colon",
         "Add its closing bracket.",
         said="invalid syntax",
-        line=r"^[^()]*(\([^()]*\)[^()]*)*\([^()]*(\([^()]*\)[^()]*)*:\s*$",
+        line=r"^[^()]*(\([^()]*\)[^()]*)*\([^()]*(\([^()]*\)[^()]*)*:\s*$|\[[^\]]*:\s*$",
         spot=r"^:\s*(#.*)?$",
+    ),
+    Fix(
+        "it ends in a colon, but starts no block",
+        "Remove the colon. If this line should define a function, start it with def.",
+        said="invalid syntax",
+        line=r"^\s*(?!(def|class|if|elif|else|for|while|try|except|finally|with)\b)\w[^:]*:\s*$",
+        spot=r"^:?\s*(#.*)?$",
+    ),
+    Fix(
+        "a comma seems to be missing",
+        "Put one after each value of the dictionary. Look at the end of the line above too.",
+        said="invalid syntax",
+        line=r"^\s*''\s*:|:\s*''\s*''\s*:",
+        spot="^:",
     ),
     Fix(
         "a colon seems to be missing",
@@ -169,6 +213,12 @@ FIXES = (
         "a name cannot start with a digit",
         "Start it with a letter. To multiply, write *.",
         said="invalid decimal",
+    ),
+    Fix(
+        "two words stand side by side",
+        "A name cannot have a space in it. If this line is a note and not code, put # in front of it.",
+        said="^invalid syntax$",
+        line=rf"^\s*(?!{_KEYWORD})[^\W\d]\w*:?( +[^\W\d]\w*)+\s*([=.,!].*)?$",
     ),
     Fix("{said}", "Look at the marked spot, and at the end of the line above.", said="^invalid syntax"),
     Fix("{said}", "Look at the marked spot."),
