@@ -10,18 +10,23 @@ from itertools import islice
 from im_pytest.explain.crash import Crash
 from im_pytest.explain.name_advice import unknown_attribute, unknown_name, unset_variable
 from im_pytest.explain.names import hidden_builtin, nearest
-from im_pytest.explain.places import nodes_near, parsed
+from im_pytest.explain.places import nodes_near, own_nodes, parent_of, parsed
+from im_pytest.explain.returns import why_none
+from im_pytest.explain.scope import covers
 from im_pytest.explain.snapshots import Unknown
 from im_pytest.explain.stock_advice import BY_MESSAGE
+from im_pytest.explain.testfile import FunctionNode
 from im_pytest.explain.values import kind_of, noun_for, show
 from im_pytest.report import count
+
+RAISE_REACHED = "The raise on this line was reached. Should it be, with this input?"
 
 
 def advice(crash: Crash) -> str | None:
     if isinstance(crash.node, ast.Raise) and "must derive from" not in crash.said:
         if isinstance(crash.error, NotImplementedError):
             return "Replace this line with your own code."
-        return "The raise on this line was reached. Should it be, with this input?"
+        return RAISE_REACHED
     for kind, advise in _ADVISERS:
         if isinstance(crash.error, kind) and (sentence := advise(crash)):
             return sentence
@@ -43,6 +48,8 @@ def _index(crash: Crash) -> str | None:
     node = crash.node
     if isinstance(node, ast.Subscript) and type(items := crash.value(node.value)) in (list, tuple, str):
         name, index = ast.unparse(node.value), crash.value(node.slice)
+        if not items and isinstance(node.ctx, ast.Store):
+            return f"{name} is empty, and [ ] = only replaces an item. To add one, use {name}.append(...)."
         if not items:
             return f"{name} is empty, so there is nothing in it to take."
         size = count(len(items), "character" if isinstance(items, str) else "item")
@@ -84,6 +91,8 @@ def _wrong_kind(crash: Crash) -> str | None:
                 "A for loop cannot go through a number. "
                 f"To count up to it, write range({ast.unparse(items)})."
             )
+        case ast.Subscript(owner, ast.Tuple()) if type(crash.value(owner)) in (list, str):
+            return "[ ] takes no comma. Write [start:end] for a slice, or [i][j] for an item of an item."
         case ast.Call(ast.Name("range"), [items]) if type(crash.value(items)) in (list, tuple, str):
             return f"range() needs a number. For the indexes, write range(len({ast.unparse(items)}))."
     return None
@@ -130,6 +139,8 @@ def _key(crash: Crash) -> str | None:
         for other in islice(table, 10_000):
             if type(other) in (str, int) and str(other).lower().strip() == str(key).lower().strip():
                 return f"{missing}, but it has {show(other)}."
+    if isinstance(update := parent_of(node, crash.step.file), ast.AugAssign) and update.target is node:
+        return f"{missing} yet. Give it a starting value before this line changes it."
     return f"{missing}."
 
 
@@ -144,9 +155,7 @@ def _call(crash: Crash) -> str | None:
     if not isinstance(node, ast.Call):
         return None
     name = ast.unparse(node.func)
-    if re.search("not callable|argument", crash.said) and (
-        shadow := hidden_builtin(name, crash.step.file, crash.step.line)
-    ):
+    if re.search("not callable|argument", crash.said) and (shadow := hidden_builtin(name, crash.step)):
         return shadow
     if (
         "not callable" in crash.said
@@ -162,7 +171,9 @@ def _call(crash: Crash) -> str | None:
 
 def _removal(crash: Crash) -> str | None:
     match crash.node:
-        case ast.Call(ast.Attribute(owner, "remove" | "index"), [item, *_]) if "not in" in crash.said:
+        case ast.Call(ast.Attribute(owner, "remove" | "index"), [item, *_]) if re.search(
+            "not (in|found)", crash.said
+        ):
             value = crash.value(item)
             what = ast.unparse(item) if value is Unknown else show(value, 40)
             return f"{what} is not in {ast.unparse(owner)} at this point."
@@ -175,7 +186,34 @@ def _removal(crash: Crash) -> str | None:
     return None
 
 
+def _from_none(crash: Crash) -> str | None:
+    """Where the None comes from that this line trips on."""
+    if "NoneType" not in crash.said or crash.node is None:
+        return None
+    line = crash.step.line
+    around = [
+        node
+        for node in nodes_near(parsed(crash.step.file), line)
+        if isinstance(node, FunctionNode) and covers(node, line)
+    ]
+    nodes = list(own_nodes(around[-1])) if around else []
+    for part in ast.iter_child_nodes(crash.node):
+        may_be_it = isinstance(part, ast.Call) or crash.value(part) is None
+        if isinstance(part, ast.expr) and may_be_it and (why := why_none(part, nodes, crash.scene)):
+            return why
+    return None
+
+
+def _out_of_answers(crash: Crash) -> str | None:
+    match crash.node:
+        case ast.Call(ast.Name("input")) if isinstance(crash.error, EOFError | StopIteration | IndexError):
+            return "It calls input() more often than the test has answers for."
+    return None
+
+
 _ADVISERS: tuple[tuple[type[BaseException], Callable[[Crash], str | None]], ...] = (
+    (Exception, _out_of_answers),
+    (Exception, _from_none),
     (IndexError, _index),
     (KeyError, _key),
     (UnboundLocalError, unset_variable),

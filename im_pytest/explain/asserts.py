@@ -1,6 +1,7 @@
 """Explains a test that judged the code and found it wrong."""
 
 import ast
+import re
 
 from im_pytest.explain.assert_methods import method_claim, method_message
 from im_pytest.explain.calls import call_text, story_text
@@ -19,6 +20,7 @@ from im_pytest.explain.texts import TWO_ENCODINGS
 from im_pytest.explain.values import clip, error_text, kind_of, marked, show
 from im_pytest.report import Failure
 
+_ABOUT_A_FILE = re.compile(r"\.(read|read_text|readlines?|exists|isfile|is_file)\(")
 _DOES = {"return": "returns", "print": "prints", "be": "is"}
 
 
@@ -74,6 +76,9 @@ def worded(found: Claim, scene: Scene) -> Failure:
             failure.notes += filter(None, [_whole_result(call, failure.call, got)])
         failure.notes += filter(None, [story_text(call, scene)])
         failure.notes += causes(Evidence(scene, call, subject, found.expected, found.got))
+    elif not subject.after and _ABOUT_A_FILE.search(subject.text):  # which some call should have written
+        ran = [call_text(one, scene) for one in scene.calls.latest if one.in_test][-3:]
+        failure.notes += [f"Before that, the test ran: {'; '.join(ran)}"] if ran else []
     return failure
 
 

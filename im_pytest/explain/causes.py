@@ -1,11 +1,12 @@
 """Names the cause of a wrong result. Each diagnosis returns a sentence only when the evidence shows it."""
 
 import ast
+import inspect
 
 from im_pytest.explain.calls import call_text, function_name
 from im_pytest.explain.differences import is_same
 from im_pytest.explain.evidence import Evidence
-from im_pytest.explain.flow_causes import empty_argument, loop_runs_once, returns_nothing
+from im_pytest.explain.flow_causes import code_after_return, empty_argument, loop_runs_once, returns_nothing
 from im_pytest.explain.names import redefinition
 from im_pytest.explain.snapshots import MUTABLE, held
 from im_pytest.explain.values import noun_for, show
@@ -96,9 +97,29 @@ def _shared_default(evidence: Evidence) -> str | None:
     return None
 
 
+def _shared_variable(evidence: Evidence) -> str | None:
+    """A list that is made above the function, and now holds older items in front of the right ones."""
+    result, expected = held(evidence.call.result), evidence.expected
+    if not (evidence.function and type(result) is type(expected) is list and result is evidence.got):
+        return None
+    if not 0 < len(expected) < len(result) or not is_same(expected, result[-len(expected) :]):
+        return None
+    function = inspect.unwrap(held(evidence.call.function))
+    written = ast.unparse(evidence.function)
+    for name in function.__code__.co_names:
+        if (
+            function.__globals__.get(name) is result
+            and f"{name}.append(" in written
+            and f"{name} = " not in written
+        ):
+            return f"{name} is made outside the function, so it keeps what earlier calls put in it."
+    return None
+
+
 _DIAGNOSES = (
     _defined_twice,
     returns_nothing,
+    code_after_return,
     empty_argument,
     loop_runs_once,
     _returns_instead_of_printing,
@@ -106,4 +127,5 @@ _DIAGNOSES = (
     _changes_its_argument,
     _tripped_on_a_change,
     _shared_default,
+    _shared_variable,
 )

@@ -18,6 +18,7 @@ from im_pytest.report import count
 Same = Callable[[Any, Any], bool]
 
 _COUNTED_ITEMS = 20_000  # in a longer list, only the first difference is looked for
+_SETS: Any = (set, frozenset, type({}.keys()))  # these compare with each other
 
 
 class Difference(NamedTuple):
@@ -76,8 +77,19 @@ def _difference(wanted: Any, got: Any) -> Difference:
 
 
 def _one_level(wanted: Any, got: Any, same: Same) -> Difference | Inside:
+    plain = _plain(wanted), _plain(got)
+    if (plain[0] is not wanted or plain[1] is not got) and not same(
+        *plain
+    ):  # the value is wrong, not its kind
+        wanted, got = plain
     findings = (finder(wanted, got, same) for finder in _FINDERS)
     return next((found for found in findings if found is not None), Difference("", (), ()))
+
+
+def _plain(value: Any) -> Any:
+    """Python's own number for one of NumPy's."""
+    is_scalar = library_of(type(value)) == "numpy" and getattr(value, "shape", None) == ()
+    return value.item() if is_scalar else value
 
 
 def _within(approx: Any) -> Same:
@@ -200,7 +212,7 @@ def _surplus(wanted: Any, got: Any) -> tuple[list[Any], list[Any]] | None:
 
 def _collections(wanted: Any, got: Any, same: Same) -> Difference | Inside | None:
     are_dicts = isinstance(wanted, dict) and isinstance(got, dict)
-    if not (are_dicts or isinstance(wanted, set | frozenset) and isinstance(got, set | frozenset)):
+    if not (are_dicts or isinstance(wanted, _SETS) and isinstance(got, _SETS)):
         return None
     missing, extra = [*filterfalse(got.__contains__, wanted)], [*filterfalse(wanted.__contains__, got)]
     if not are_dicts and len(missing) + len(extra) < 1000:
@@ -233,7 +245,7 @@ def _kinds(wanted: Any, got: Any, same: Same) -> Difference | None:
     if type(wanted) is type(got) or wanted is None or got is None:
         return None
     note = f"It is {kind_of(type(got))}, and should be {kind_of(type(wanted))}."
-    groups: tuple[Any, ...] = (list, tuple, set, frozenset, range, type({}.keys()), type({}.values()))
+    groups: tuple[Any, ...] = (list, tuple, range, type({}.values()), *_SETS)
     if isinstance(wanted, groups) and isinstance(got, groups) and len(wanted) == len(got) <= _COUNTED_ITEMS:
         if _surplus(list(wanted), list(got)) == ([], []):
             in_order = isinstance(wanted, set | frozenset) or list(wanted) == list(got)

@@ -5,14 +5,15 @@ import dis
 import inspect
 import re
 from collections import Counter
+from contextlib import suppress
 
-from im_pytest.explain.advice import advice
+from im_pytest.explain.advice import RAISE_REACHED, advice
 from im_pytest.explain.attribution import Subject
 from im_pytest.explain.calls import call_text, function_name, story_text
 from im_pytest.explain.causes import causes
 from im_pytest.explain.crash import Crash
 from im_pytest.explain.evidence import Evidence
-from im_pytest.explain.names import redefinition, why_missing
+from im_pytest.explain.names import hidden_builtin, redefinition, why_missing
 from im_pytest.explain.places import place_at, point_at, variables_at
 from im_pytest.explain.raises import expectation_in, tried
 from im_pytest.explain.recorder import Call
@@ -57,8 +58,9 @@ def in_the_code(
     if step:
         point_at(failure, step, scene)
         if not halt:
-            failure.variables = variables_at(step)
-            failure.notes += filter(None, [advice(Crash(error, error_text(error), step, scene))])
+            with suppress(Exception):  # the error and its line stand, whatever the advice trips on
+                failure.variables = variables_at(step)
+                failure.notes += filter(None, [advice(Crash(error, error_text(error), step, scene))])
             if loading and steps[0].frame.f_code.co_name == "<module>" and step is not steps[0]:
                 failure.notes.append(f"Line {steps[0].line} runs this as soon as the code is loaded.")
     return failure
@@ -76,6 +78,8 @@ def _endless_recursion(subject: str, steps: list[Step], scene: Scene) -> Failure
         "It needs a case where it returns without calling itself, and each call must get nearer to it. "
         "If that is so already, this input takes more calls than Python allows: use a loop."
     )
+    if not scene.tests_mention(name := step.frame.f_code.co_name):
+        failure.notes += filter(None, [hidden_builtin(name, step)])
     point_at(failure, step, scene)
     failure.variables = variables_at(step)
     return failure
@@ -99,6 +103,8 @@ def during_a_test(
             failure.message = (
                 f"{text} should raise {expectation.kind} but{failure.message.removeprefix(text)}"
             )
+            if RAISE_REACHED in failure.notes:  # as it should be: only the kind is wrong
+                failure.notes.remove(RAISE_REACHED)
     elif call and call.outcome == "raised":
         failure = _bad_call(error, call, scene)
     else:
@@ -228,6 +234,7 @@ def in_the_tests(error: BaseException, steps: list[Step], scene: Scene) -> Failu
         return Failure(
             f"The test asks for a fixture called {getattr(error, 'argname', '?')}, and there is none.",
             Blame.TESTS,
+            notes=["A test's parameters are fixtures. Write any other value inside the test."],
         )
     calls = [call for call in scene.calls.latest if call.in_test]
     # Once the student's code has run, the test may just be missing something that it should have done.
@@ -240,4 +247,6 @@ def in_the_tests(error: BaseException, steps: list[Step], scene: Scene) -> Failu
         failure.blame = Blame.SETUP
     if own := scene.test_steps(steps):
         failure.file, failure.line = scene.label(own[-1].file), own[-1].line
+        if type(error) is NameError:  # a student's own test has the same slips as their code
+            failure.notes += filter(None, [advice(Crash(error, error_text(error), own[-1], scene))])
     return failure

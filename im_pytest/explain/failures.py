@@ -7,8 +7,7 @@ from contextlib import suppress
 
 from im_pytest.explain.asserts import explain_assert, plain_verdict
 from im_pytest.explain.errors import during_a_test, in_the_code, in_the_tests, named
-from im_pytest.explain.names import why_missing
-from im_pytest.explain.places import parsed
+from im_pytest.explain.names import definition, why_missing
 from im_pytest.explain.scene import Scene, steps_of
 from im_pytest.explain.scope import Scope
 from im_pytest.explain.signals import Explained
@@ -142,12 +141,14 @@ def explain_undefined(names: list[str], scene: Scene) -> Failure:
 
 def functions_used_by(function: str, scene: Scene) -> list[str]:
     """The student's other functions that this one calls, directly or through helpers."""
-    defined = {node.name: node for node in parsed(scene.main_file).body if isinstance(node, FunctionNode)}
-    found, waiting = [function], [function]
-    while waiting:
-        home = defined.get(waiting.pop())
-        for node in ast.walk(home) if home else ():
-            if isinstance(node, ast.Name) and node.id in defined and node.id not in found:
-                found.append(node.id)
-                waiting.append(node.id)
+    found = [function]
+    for caller in found:  # which grows meanwhile
+        home = definition(caller, scene)
+        nodes = list(ast.walk(home)) if isinstance(home, FunctionNode) else []
+        names = [node for node in nodes if isinstance(node, ast.Name)]
+        own = {node.arg for node in nodes if isinstance(node, ast.arg)}
+        own |= {name.id for name in names if isinstance(name.ctx, ast.Store)}
+        for name in dict.fromkeys(name.id for name in names):
+            if name not in own and name not in found and isinstance(definition(name, scene), FunctionNode):
+                found.append(name)
     return found[1:]

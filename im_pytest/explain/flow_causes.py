@@ -4,8 +4,8 @@ import ast
 import re
 
 from im_pytest.explain.evidence import Evidence
-from im_pytest.explain.places import own_nodes, parsed
-from im_pytest.explain.returns import can_end, gives_none, is_none, never_none
+from im_pytest.explain.places import own_nodes
+from im_pytest.explain.returns import can_end, is_none, never_none, why_none
 from im_pytest.explain.snapshots import Unknown
 from im_pytest.explain.testfile import FunctionNode
 from im_pytest.explain.values import noun_for, show
@@ -18,7 +18,7 @@ def returns_nothing(evidence: Evidence) -> str | None:
     wants_value = evidence.is_result and evidence.expected is not None
     if not (function and wants_value and evidence.call.result is None):
         return None
-    reasons = (reason(function, evidence) for reason in (_stub, _prints_it, _returns_a_none, _no_return))
+    reasons = (reason(function, evidence) for reason in (_stub, _returns_a_none, _prints_it, _no_return))
     return next(filter(None, reasons), None)
 
 
@@ -60,18 +60,7 @@ def _returns_a_none(function: FunctionNode, evidence: Evidence) -> str | None:
     returns = _returns(function)
     if len(returns) != 1 or can_end(function.body):
         return None
-    method = gives_none(returns[0].value, function)
-    definitions = ast.walk(parsed(evidence.scene.main_file))
-    if method is None or any(
-        isinstance(node, FunctionNode) and node.name == method.id for node in definitions
-    ):
-        return None
-    if method.id == "print":
-        return f"print() shows a value but gives None. On line {method.lineno}, return the value itself."
-    return (
-        f"{method.id}() on line {method.lineno} changes a value where it is and gives None. "
-        "Call it on a line of its own, then return the value."
-    )
+    return why_none(returns[0].value, list(own_nodes(function)), evidence.scene)
 
 
 def _no_return(function: FunctionNode, evidence: Evidence) -> str | None:
@@ -96,6 +85,16 @@ def _no_return(function: FunctionNode, evidence: Evidence) -> str | None:
         "A function that reaches its end without a return gives None. "
         f"Can {name} get past line {end} with this input?"
     )
+
+
+def code_after_return(evidence: Evidence) -> str | None:
+    """As when a stub's `return None` is left above the answer."""
+    body = evidence.function.body if evidence.function else []
+    returns = [node for node in body if isinstance(node, ast.Return)]
+    if len(returns) > 1 and evidence.is_result and evidence.call.outcome == "returned":
+        first, last = returns[0].lineno, returns[-1].lineno
+        return f"The return on line {first} ends the function, so the one on line {last} is never reached."
+    return None
 
 
 def loop_runs_once(evidence: Evidence) -> str | None:

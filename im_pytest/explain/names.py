@@ -5,9 +5,11 @@ import builtins
 from collections.abc import Iterable, Iterator
 from difflib import SequenceMatcher
 from functools import lru_cache
+from itertools import filterfalse
+from types import FunctionType
 
-from im_pytest.explain.places import nodes_near, own_nodes, parsed, source_lines
-from im_pytest.explain.scene import Scene
+from im_pytest.explain.places import nodes_near, own_nodes, parent_of, parsed, source_lines
+from im_pytest.explain.scene import Scene, Step
 from im_pytest.explain.testfile import FunctionNode
 
 Definition = FunctionNode | ast.ClassDef
@@ -46,23 +48,52 @@ def why_missing(name: str, scene: Scene, owner: str = "") -> str | None:
     strays = (node for node in tree.body if isinstance(node, FunctionNode) and node.name == name)
     if classes and (stray := next(strays, None)):
         return f"Its def on line {stray.lineno} is not indented, so it is outside the class {owner}."
-    lines = {node.name: node.lineno for node in home.body if isinstance(node, Definition)}
+    places = {name: f" on line {node.lineno}" for name, node in defined_in(home).items()}
     for part in own_nodes(home):
         is_variable = isinstance(part, ast.Name) and isinstance(part.ctx, ast.Store)
         if isinstance(part, ast.Name) and is_variable and (name.isupper() or part.id.lower() == name.lower()):
-            lines.setdefault(part.id, part.lineno)
+            places.setdefault(part.id, f" on line {part.lineno}")
+    if not owner and not tree.body and scene.module:  # functions that were given to check()
+        places = {other: "" for other in vars(scene.module) if not other.startswith("_")}
     # A name that the tests use for something else is no misspelling.
-    unasked = [
-        other
-        for other in lines
-        if not any(other in recorder.file.words for recorder in scene.recorders.values())
-    ]
-    if near := nearest(name, unasked):
-        return f"You wrote {near} on line {lines[near]}: did you mean {name}?"
-    for number, line in enumerate(source_lines(scene.main_file), 1):
-        if line.lstrip().startswith("#") and line.lstrip("# \t").startswith(f"def {name}("):
-            return f"Its def on line {number} has a # in front, so Python skips it."
+    if near := nearest(name, filterfalse(scene.tests_mention, places)):
+        return f"You wrote {near}{places[near]}: did you mean {name}?"
+    return (_never_set(name, classes[-1], scene) if classes else None) or _switched_off(name, scene.main_file)
+
+
+def _never_set(name: str, owner: ast.ClassDef, scene: Scene) -> str | None:
+    """For an attribute that __init__ should have made."""
+    if name == "__init__":
+        return None
+    if not (start := defined_in(owner).get("__init__")):
+        is_set = any(isinstance(node, ast.Attribute) and node.attr == name for node in ast.walk(owner))
+        return why_missing("__init__", scene, owner.name) if is_set else None
+    for node in own_nodes(start):
+        if isinstance(node, ast.Name) and node.id == name and isinstance(node.ctx, ast.Store):
+            return f"Line {node.lineno} sets a variable that is gone when __init__ ends. Write self.{name}."
     return None
+
+
+def _switched_off(name: str, file: str) -> str | None:
+    for number, line in enumerate(source_lines(file), 1):
+        if line.lstrip("# \t").startswith(f"def {name}("):
+            if line.lstrip().startswith("#"):
+                return f"Its def on line {number} has a # in front, so Python skips it."
+            if not any(isinstance(node, Definition) for node in nodes_near(parsed(file), number)):
+                return f"Its def on line {number} is inside triple quotes, so Python takes it for text."
+    return None
+
+
+def defined_in(home: ast.AST) -> dict[str, Definition]:
+    """The functions and classes of a file or a class, also those in a block such as `with checking():`."""
+    return {node.name: node for outer, node in _all_definitions(home) if outer is home}
+
+
+def definition(name: str, scene: Scene) -> Definition | None:
+    """Of a name in the module, in whichever cell or file it was written."""
+    value = vars(scene.module or ast).get(name)
+    file = value.__code__.co_filename if type(value) is FunctionType else scene.main_file
+    return defined_in(parsed(file if file in scene.code_files else scene.main_file)).get(name)
 
 
 def _definitions(home: ast.AST, outer: ast.AST | None = None) -> Iterator[tuple[ast.AST, Definition]]:
@@ -77,35 +108,34 @@ def _definitions(home: ast.AST, outer: ast.AST | None = None) -> Iterator[tuple[
             yield from _definitions(node, node if is_wall else outer or home)
 
 
+@lru_cache(maxsize=16)
+def _all_definitions(home: ast.AST) -> list[tuple[ast.AST, Definition]]:
+    return list(_definitions(home))
+
+
 def redefinition(name: str, scene: Scene, running: FunctionNode | None = None) -> str | None:
-    return _redefinition(name, scene.main_file, parsed(scene.main_file), running)
-
-
-@lru_cache(maxsize=8)
-def _all_definitions(tree: ast.Module) -> list[tuple[ast.AST, Definition]]:
-    return list(_definitions(tree))
-
-
-@lru_cache(maxsize=64)
-def _redefinition(name: str, file: str, tree: ast.Module, running: FunctionNode | None) -> str | None:
-    found = [
-        (outer, node)
-        for outer, node in _all_definitions(tree)
-        if node.name == name and not node.decorator_list
+    file = scene.main_file
+    last = running or defined_in(parsed(file)).get(name)
+    if last is None:
+        return None
+    lines = [
+        node.lineno
+        for node in getattr(parent_of(last, file) or parsed(file), "body", [])
+        if isinstance(node, Definition) and node.name == name and not node.decorator_list
     ]
-    home = next((outer for outer, node in found if node is running), tree)
-    lines = [node.lineno for node in getattr(home, "body", []) if any(node is other for _, other in found)]
-    if len(lines) > 1:
+    if len(lines) > 1 and last.lineno in lines:
         times = "twice" if len(lines) == 2 else "more than once"
         return (
             f"{name} is defined {times}, on lines {', '.join(map(str, lines[:-1]))} and {lines[-1]}. "
             "Python keeps only the last."
         )
-    line = assignment_line(name, file)
-    if lines and home is tree and line and line > lines[0]:
+    value = vars(scene.module or ast).get(name)
+    # f = cache(f) is meant, and f = f(3) under `if __name__` is never run.
+    is_replaced = not callable(value) or (type(value) is FunctionType and value.__name__ == "<lambda>")
+    if not running and is_replaced and (line := assignment_line(name, file) or 0) > last.lineno:
         return (
             f"Line {line} gives the name {name} a new value, which replaces "
-            f"the function on line {lines[0]}. Use another name there."
+            f"the function on line {last.lineno}. Use another name there."
         )
     return None
 
@@ -130,14 +160,18 @@ def assignment_line(name: str, file: str, at_line: int = 0) -> int | None:
     return None
 
 
-def hidden_builtin(name: str, file: str, at_line: int) -> str | None:
-    if not hasattr(builtins, name):
+def hidden_builtin(name: str, step: Step) -> str | None:
+    frame = step.frame
+    if not hasattr(builtins, name) or name not in (
+        *frame.f_code.co_varnames,
+        *frame.f_locals,
+        *frame.f_globals,
+    ):
         return None
-    own = [node.lineno for node in parsed(file).body if isinstance(node, Definition) and node.name == name]
-    line = assignment_line(name, file, at_line) or next(iter(own), None)
-    return (
-        f"Line {line} uses {name} as a name of your own, "
-        f"which hides Python's built-in {name}(). Pick another name."
-        if line
-        else None
-    )
+    hides = f"uses {name} as a name of your own, which hides Python's built-in {name}()."
+    own = defined_in(parsed(step.file)).get(name)
+    if line := assignment_line(name, step.file, step.line) or (own and own.lineno):
+        return f"Line {line} {hides} Pick another name."
+    if frame.f_globals.get("__name__") == "__main__" and not callable(frame.f_globals.get(name, len)):
+        return f"Another cell, or an earlier run, {hides} Rename it there, then run: del {name}"
+    return None

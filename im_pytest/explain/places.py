@@ -23,7 +23,13 @@ SHOWN_VARIABLES = 6
 
 def source_lines(file: str) -> list[str]:
     linecache.checkcache(file)
-    return linecache.getlines(file)
+    if lines := linecache.getlines(file):
+        return lines
+    try:  # Python runs a file whose comments are not UTF-8, but linecache does not read it
+        with open(file, encoding="utf-8-sig", errors="replace") as stream:
+            return stream.readlines()
+    except OSError:
+        return []
 
 
 def parsed(file: str) -> ast.Module:
@@ -143,7 +149,8 @@ def variables_at(step: Step) -> dict[str, str]:
         node.target for node in nodes_near(parsed(step.file), step.line) if isinstance(node, ast.AugAssign)
     }
     nodes = [node for node in nodes if not isinstance(node.ctx, ast.Store) or node in updated]
-    known = {**frame.f_globals, **frame.f_locals}
+    known = {name: value for name, value in frame.f_globals.items() if name not in frame.f_code.co_varnames}
+    known.update(frame.f_locals)
     if frame.f_code.co_name.startswith("<") and frame.f_back:  # a comprehension had a frame before 3.12
         known = {**frame.f_back.f_locals, **known}
     else:  # since then, a comprehension's variables are gone, and what has their names is something else

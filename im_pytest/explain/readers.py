@@ -115,6 +115,8 @@ def _truth(test: ast.expr, scope: Scope, should_hold: bool) -> Claim:
     value = scope.value(test)
     if value is Unknown or _is_bool(value):
         return should(test, scope, str(should_hold), str(not should_hold))
+    if type(value) is str and value.strip().lower() in ("false", "no", "0"):
+        return should(test, scope, "False", note="That is text, and only empty text counts as false.")
     if type(value) in (list, tuple, dict, set, str):
         return should(
             test, scope, f"{kind_of(type(value))} that is {'not empty' if should_hold else 'empty'}"

@@ -3,7 +3,9 @@
 import ast
 from collections.abc import Iterator
 
-from im_pytest.explain.places import own_nodes
+from im_pytest.explain.names import definition
+from im_pytest.explain.places import own_nodes, parsed
+from im_pytest.explain.scene import Scene
 from im_pytest.explain.testfile import FunctionNode
 
 _GIVES_NONE = {"sort", "reverse", "append", "extend", "insert", "remove", "clear", "update", "add", "shuffle"}
@@ -44,18 +46,36 @@ def _assignments(node: ast.AST) -> list[tuple[ast.expr, ast.expr]]:
     return []
 
 
-def gives_none(node: ast.expr | None, function: FunctionNode | None = None) -> ast.Name | None:
-    """The method behind an expression, if it is one that changes a value in place."""
-    if isinstance(node, ast.Name) and function:
-        sources = list(_sources(node, list(own_nodes(function))))
-        always_run = [part.value for part in function.body if isinstance(part, ast.Assign)]
-        node = sources[-1] if len(sources) == 1 or sources[-1] in always_run else None
+def why_none(node: ast.expr | None, nodes: list[ast.AST], scene: Scene) -> str | None:
+    """For an expression that is known to be None. `nodes` are those of the function around it."""
+    if isinstance(node, ast.Name):
+        sources = list(_sources(node, nodes))
+        suspects = [one for one in sources if isinstance(one, ast.Name) or not never_none(one, nodes)]
+        node = suspects[-1] if suspects else None
     match node:
-        case ast.Call(ast.Attribute(attr=name)) if name in _GIVES_NONE:
-            return ast.Name(name, lineno=node.lineno)
         case ast.Call(ast.Name("print")):
-            return ast.Name("print", lineno=node.lineno)
+            return f"print() shows a value but gives None. On line {node.lineno}, use the value itself."
+        case ast.Call(ast.Attribute(attr=name)) if name in _GIVES_NONE:
+            own = (part for file in scene.code_files for part in ast.walk(parsed(file)))
+            if not any(isinstance(part, FunctionNode) and part.name == name for part in own):
+                return (
+                    f"{name}() on line {node.lineno} changes a value where it is and gives None. "
+                    "Call it on a line of its own, then use the value."
+                )
+        case ast.Call(ast.Name(name)) if _never_gives(definition(name, scene)):
+            return (
+                f"{name} has no return with a value after it, so its call on line {node.lineno} gives None."
+            )
     return None
+
+
+def _never_gives(function: ast.AST | None) -> bool:
+    if not isinstance(function, ast.FunctionDef) or function.decorator_list:
+        return False
+    return not any(
+        isinstance(node, ast.Yield | ast.YieldFrom) or (isinstance(node, ast.Return) and node.value)
+        for node in own_nodes(function)
+    )
 
 
 def never_none(node: ast.expr | None, nodes: list[ast.AST]) -> bool:

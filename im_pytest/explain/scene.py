@@ -86,6 +86,9 @@ class Scene:
     def test_steps(self, steps: Iterable[Step]) -> list[Step]:
         return [step for step in steps if step.file in self.recorders and not self.is_code(step)]
 
+    def tests_mention(self, name: str) -> bool:
+        return any(name in recorder.file.words for recorder in self.recorders.values())
+
     def _is_local(self, file: str) -> bool:
         return not (file in self.recorders or is_installed(file) or file.startswith("<"))
 

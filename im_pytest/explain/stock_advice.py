@@ -64,6 +64,11 @@ BY_MESSAGE: tuple[tuple[type[BaseException], str, str], ...] = (
     ),
     (
         TypeError,
+        "'float' object cannot be interpreted",
+        "This needs a whole number. Divide with // in place of /, or use int().",
+    ),
+    (
+        TypeError,
         r"'(\w+)' object cannot be interpreted as an integer",
         "This needs a whole number but gets {0}.",
     ),
@@ -80,6 +85,7 @@ BY_MESSAGE: tuple[tuple[type[BaseException], str, str], ...] = (
         "invalid literal for int|could not convert string",
         "That text is not a number, so it cannot be turned into one.",
     ),
+    (ValueError, "closed file", "The file has been closed by now. Use it inside its with block."),
     (ValueError, "values to unpack", "The number of names on the left differs from the number of values."),
     (
         RuntimeError,
@@ -91,6 +97,7 @@ BY_MESSAGE: tuple[tuple[type[BaseException], str, str], ...] = (
         "",
         "There is no such file in the working folder. Check its name, and where it is saved.",
     ),
+    (ModuleNotFoundError, r"\.py'", "Leave .py out of an import."),
     (
         ModuleNotFoundError,
         "",

@@ -30,6 +30,7 @@ _NOUNS = {
     "float": "decimal number (float)",
     "bool": "True or False",
     "builtin_function_or_method": "function",
+    "bytes": "bytes object",
     "ndarray": "NumPy array",
 }
 _slow_kinds: set[type] = set()

@@ -63,6 +63,60 @@ TABLE = {
     "kinds": ("def f(n): return 'a' + n", "f(1)", "not to a whole number"),
     "variables": ("def f(a, b):\n    return 1 + (a /\n        b)", "f(1, 0)", "divides by is 0"),
     "shadowed": ("def f(xs):\n    x = 9\n    return [1 / x for x in xs]", "f([0])", "divides by is 0"),
+    "returns_print": ("def f(): return print(1)", "assert f() == 1", r"^print\(\) shows a value"),
+    "silent_helper": (
+        "def mute(): print(1)\ndef f(): return mute()",
+        "assert f() == 1",
+        "mute has no return",
+    ),
+    "none_operand": ("def hush(): pass\ndef f(): return hush() + 1", "f()", "hush has no return"),
+    "append_kept": (
+        "def f():\n    xs = []\n    for x in 'ab': xs = xs.append(x)",
+        "f()",
+        r"append\(\) on line \d+ .* gives None",
+    ),
+    "stub_above": ("def f():\n    return None\n    return 1", "assert f() == 1", "never reached"),
+    "leftovers": (
+        "kept = []\ndef f(x):\n    kept.append(x)\n    return kept",
+        "f(1)\nassert f(2) == [2]",
+        "kept is made outside the function",
+    ),
+    "wrapped_later": ("def f(): return 1\nf = __import__('functools').cache(f)", "assert f() == 2", ""),
+    "reused_in_main": ("def f(): return 1\nif __name__ == '__main__': f = f()", "assert f() == 2", ""),
+    "in_quotes": ('"""\ndef quoted(): pass\n"""', "module.quoted()", "inside triple quotes"),
+    "own_max": ("def max(xs): return max(xs)\ndef f(): return max([1])", "f()", "hides Python's built-in"),
+    "others_variable": ("def maker(): stock = 1\ndef f(): return stock", "f()", "variable of maker"),
+    "unquoted": ("def f(s): return s == ATG", "f('a')", "write 'ATG', in quotes"),
+    "no_numpy": ("def f(): return np.pi", "f()", "import numpy as np"),
+    "method_as_function": ("def f(s): return upper(s)", "f('a')", r"Did you mean s\.upper\(\)"),
+    "from_a_module": ("import cmath\ndef f(): return sqrt(4)", "f()", r"cmath\.sqrt"),
+    "length": ("def f(s): return s.length", "f('a')", r"write len\(s\)"),
+    "not_appended": ("def f():\n    xs = []\n    xs[0] = 1", "f()", r"xs\.append"),
+    "not_started": ("def f(d): d['a'] += 1", "f({})", "starting value"),
+    "comma_slice": ("def f(s): return s[0, 1]", "f('a')", "takes no comma"),
+    "closed": ("def f():\n    with open(__file__) as h: pass\n    h.read()", "f()", "has been closed"),
+    "local_attribute": ("class Pot:\n    def __init__(self): mass = 1", "module.Pot().mass", r"self\.mass"),
+    "init_misspelled": ("class Pan:\n    def _init_(self): self.lid = 1", "module.Pan().lid", "wrote _init_"),
+    "asks_twice": (
+        "def f(): return input(), input()",
+        "answers = iter('1')\nmonkeypatch.setattr('builtins.input', lambda: next(answers))\nf()",
+        "more often than the test has answers",
+    ),
+    "another_error": (
+        "def f(): raise TypeError",
+        "import pytest\nwith pytest.raises(ValueError): f()",
+        "",
+    ),
+    "false_as_text": ("def f(): return 'False'", "assert not f()", "only empty text counts as false"),
+    "numpy_number": ("def f(): return __import__('numpy').int64(6)", "assert f() == 7", ""),
+    "keys": ("def f(): return {1: 0, 2: 0}", "assert f().keys() == {1}", "^Extra item: 2"),
+    "file_written": (
+        "def f(name): open(name, 'w').close()",
+        "f('out.txt')\nassert open('out.txt').read() == 'a'",
+        r"the test ran: f_file_written\('out.txt'\)",
+    ),
+    "slip_in_the_test": ("def f(): return 1", "assert f() == json.loads('2')", "Put import json"),
+    "own_total": ("tally = 0\ndef f(): tally += 1", "f()", "a variable of its own"),
     "too_few": ("def f(): pass", "f(1)", ""),
     "keyword_only": ("def f(a, *, b): pass", "f(1)", ""),
 }
@@ -98,3 +152,25 @@ def test_a_comprehensions_variable_is_not_confused_with_an_outer_one(results):
 def test_parameters_are_counted_only_where_their_number_is_wrong(results):
     assert "has no parameters, and the test gives it 1 argument" in results["too_few"].message
     assert "keyword-only argument: 'b'" in results["keyword_only"].message
+
+
+def test_a_variable_without_a_value_is_not_shown_with_the_outer_ones(results):
+    assert results["own_total"].failure.variables == {}
+
+
+def test_a_call_above_its_def(project):
+    assert (
+        "def of late on line 2 has not been run"
+        in project.dna("late()\ndef late(): pass").check().problem.notes[0]
+    )
+
+
+def test_comments_that_are_not_utf8_do_not_hide_the_cause(project):
+    project.dna(tests="def test_it(module): assert module.one() == 1")
+    (project.path / "dna.py").write_bytes("def one():\r\n    print(1)  # Søren\r\n".encode("cp1252"))
+    assert "Use return in place of print on line 2" in project.check().tests[0].failure.notes[0]
+
+
+def test_a_variable_with_a_functions_name_is_no_call_of_it(project):
+    code = "def complement(dna): pass\ndef transcribe(dna):\n    complement = dna\n    return complement"
+    assert project.dna(code).check().tests[1].uses == []

@@ -8,6 +8,7 @@ from harness import HALF, RIGHT, WRONG
 from im_pytest import check, checking
 
 IN_WORKER = "\nimport os\ndef test_in_worker():\n    assert 'IM_PYTEST_WORKER' in os.environ\n"
+LEANING = "def complement(dna): return dna\ndef transcribe(dna): return complement(dna)"
 
 CELLS = {
     "fixtures": """
@@ -277,3 +278,20 @@ def test_a_function_imported_from_the_file_gets_no_such_note(kernel, project):
 
 def test_check_and_checking_take_the_same_keywords():
     assert check.__kwdefaults__ == checking.__init__.__kwdefaults__
+
+
+@pytest.mark.parametrize(
+    ("cells", "cause"),
+    [
+        (["with checking('dna'):\n    def Complement(dna): pass"], "You wrote Complement on line 2"),
+        (["def Complement(dna): pass", "check('dna', Complement)"], "You wrote Complement: did you mean"),
+        (["with checking('dna'):\n" + "    def complement(dna): pass\n" * 2], "twice, on lines 2 and 3"),
+        ([f"with checking('dna'):\n{indent(LEANING, '    ')}"], "Fix complement first"),
+        ([LEANING, "check('dna', complement, transcribe)"], "Fix complement first"),
+        (["list = [1]", "%%test dna\ndef complement(dna): return list(dna)"], "then run: del list"),
+    ],
+    ids=["block", "given", "twice", "block uses", "given uses", "built-in"],
+)
+def test_causes_are_found_however_the_code_is_given(kernel, cells, cause):
+    *_, last = map(kernel.run, cells)
+    assert cause in last.text
