@@ -2,6 +2,7 @@
 
 import ast
 import copy
+from types import GeneratorType
 
 from im_pytest.explain.recorder import Call
 from im_pytest.explain.scene import Scene
@@ -157,4 +158,8 @@ def story_text(call: Call, scene: Scene) -> str:
 
 
 def running_call(scene: Scene) -> str:
-    return next((call_text(call, scene) for call in scene.calls.latest if call.outcome == "running"), "")
+    for call in scene.calls.latest:
+        result = held(call.result)
+        if call.outcome == "running" or (type(result) is GeneratorType and result.gi_running):
+            return call_text(call, scene)
+    return ""

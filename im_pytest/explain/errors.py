@@ -13,7 +13,7 @@ from im_pytest.explain.calls import call_text, function_name, story_text
 from im_pytest.explain.causes import causes
 from im_pytest.explain.crash import Crash
 from im_pytest.explain.evidence import Evidence
-from im_pytest.explain.names import hidden_builtin, redefinition, why_missing
+from im_pytest.explain.names import hidden_builtin, hidden_method, redefinition, why_missing
 from im_pytest.explain.places import place_at, point_at, variables_at
 from im_pytest.explain.raises import expectation_in, tried
 from im_pytest.explain.recorder import Call
@@ -186,9 +186,11 @@ def _mismatch(said: str, own: list[str], given: int) -> str:
 
 def _not_a_function(subject: Subject, scene: Scene) -> Failure:
     value = vars(scene.module or ast).get(subject.text, Unknown)
-    what = "" if value is Unknown else f"{show(value, 40)}, {kind_of(type(value))} and "
-    failure = Failure(f"{subject.text} cannot be called: it is {what}not a function.")
-    failure.notes += filter(None, [redefinition(subject.text, scene)])
+    what = "None, " if value is None else f"{show(value, 40)}, {kind_of(type(value))} and "
+    failure = Failure(
+        f"{subject.text} cannot be called: it is {'' if value is Unknown else what}not a function."
+    )
+    failure.notes += filter(None, [redefinition(subject.text, scene) or hidden_method(subject.text, scene)])
     return failure
 
 

@@ -1,10 +1,12 @@
 """What a diagnosis has to go on."""
 
 import inspect
+from types import FunctionType
 from typing import Any, NamedTuple
 
 from im_pytest.explain.attribution import Subject
 from im_pytest.explain.calls import function_name
+from im_pytest.explain.differences import is_same
 from im_pytest.explain.places import nodes_near, parsed
 from im_pytest.explain.recorder import Call
 from im_pytest.explain.scene import Scene
@@ -41,6 +43,16 @@ class Evidence(NamedTuple):
             ):
                 return node
         return None
+
+    @property
+    def printed(self) -> str:
+        """What the test printed, unless it may well be from another call than this."""
+        for other in self.scene.calls.latest:
+            function = other.function
+            prints = type(function) is FunctionType and "print" in function.__code__.co_names
+            if prints and (function is not self.call.function or is_same(self.expected, other.returned)):
+                return ""
+        return self.scene.output.strip()
 
     @property
     def is_result(self) -> bool:

@@ -42,11 +42,11 @@ def _stub(function: FunctionNode, evidence: Evidence) -> str | None:
         is_text = isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
         if not (is_text or isinstance(node, ast.Pass)):
             return None
-    return f"{evidence.name} has no code in it yet."
+    return f"{function.name} has no code in it yet."
 
 
 def _prints_it(function: FunctionNode, evidence: Evidence) -> str | None:
-    expected, printed = evidence.expected, evidence.scene.output.strip()
+    expected, printed = evidence.expected, evidence.printed
     if not printed or expected is Unknown or not _calls(function, "print"):
         return None
     text = expected.strip() if type(expected) is str else show(expected, 2000)
@@ -64,9 +64,9 @@ def _returns_a_none(function: FunctionNode, evidence: Evidence) -> str | None:
 
 
 def _no_return(function: FunctionNode, evidence: Evidence) -> str | None:
-    name, returns = evidence.name, _returns(function)
+    name, returns = function.name, _returns(function)
     giving = [node.value for node in returns if node.value and not is_none(node.value)]
-    if not giving and _calls(function, "print") and evidence.scene.output.strip():
+    if not giving and _calls(function, "print") and evidence.printed:
         return (
             f"It prints{_where_it_prints(function)}, but never returns a value. "
             "Printing only shows a value: use return to hand it back."

@@ -2,6 +2,7 @@
 
 import ast
 import builtins
+import re
 from collections.abc import Iterable, Iterator
 from difflib import SequenceMatcher
 from functools import lru_cache
@@ -17,6 +18,8 @@ Definition = FunctionNode | ast.ClassDef
 
 def nearest(name: str, candidates: Iterable[str], cutoff: float = 0.8) -> str | None:
     def likeness(other: str) -> float:
+        if re.sub(r"\d+", "0", name) == re.sub(r"\d+", "0", other):  # question_1 is not question_2 misspelled
+            return 0
         ours, theirs = (word.lower().replace("_", "") for word in (name, other))
         if sorted(name.lower().split("_")) == sorted(other.lower().split("_")) or (
             len(ours) > 3 and sorted(ours) == sorted(theirs)
@@ -55,6 +58,8 @@ def why_missing(name: str, scene: Scene, owner: str = "") -> str | None:
             places.setdefault(part.id, f" on line {part.lineno}")
     if not owner and not tree.body and scene.module:  # functions that were given to check()
         places = {other: "" for other in vars(scene.module) if not other.startswith("_")}
+    if places.get(name) and not owner and scene.main_file not in scene.labels:
+        return f"It is set{places[name]}, but that line is not run during a check."
     # A name that the tests use for something else is no misspelling.
     if near := nearest(name, filterfalse(scene.tests_mention, places)):
         return f"You wrote {near}{places[near]}: did you mean {name}?"
@@ -174,4 +179,14 @@ def hidden_builtin(name: str, step: Step) -> str | None:
         return f"Line {line} {hides} Pick another name."
     if frame.f_globals.get("__name__") == "__main__" and not callable(frame.f_globals.get(name, len)):
         return f"Another cell, or an earlier run, {hides} Rename it there, then run: del {name}"
+    return None
+
+
+def hidden_method(written: str, scene: Scene) -> str | None:
+    """For stack.size, where self.size = 0 stands beside def size."""
+    name = written.rpartition(".")[2]
+    for owner in defined_in(parsed(scene.main_file)).values():
+        for node in ast.walk(owner) if name in defined_in(owner) else ():
+            if isinstance(node, ast.Attribute) and node.attr == name and isinstance(node.ctx, ast.Store):
+                return f"self.{name} on line {node.lineno} hides the method {name}. Use another name there."
     return None

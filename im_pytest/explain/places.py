@@ -151,8 +151,8 @@ def variables_at(step: Step) -> dict[str, str]:
     nodes = [node for node in nodes if not isinstance(node.ctx, ast.Store) or node in updated]
     known = {name: value for name, value in frame.f_globals.items() if name not in frame.f_code.co_varnames}
     known.update(frame.f_locals)
-    if frame.f_code.co_name.startswith("<") and frame.f_back:  # a comprehension had a frame before 3.12
-        known = {**frame.f_back.f_locals, **known}
+    if frame.f_code.co_name.endswith(("comp>", "<genexpr>", "<lambda>")):  # comprehensions: before 3.12
+        known = {**(frame.f_back.f_locals if frame.f_back else {}), **known}
     else:  # since then, a comprehension's variables are gone, and what has their names is something else
         for name in _comprehension_variables(step):
             known.pop(name, None)

@@ -87,6 +87,7 @@ BY_MESSAGE: tuple[tuple[type[BaseException], str, str], ...] = (
     ),
     (ValueError, "closed file", "The file has been closed by now. Use it inside its with block."),
     (ValueError, "values to unpack", "The number of names on the left differs from the number of values."),
+    (ValueError, "", "A function on this line is given a value that it cannot work with."),
     (
         RuntimeError,
         "changed size during iteration",

@@ -117,6 +117,25 @@ TABLE = {
     ),
     "slip_in_the_test": ("def f(): return 1", "assert f() == json.loads('2')", "Put import json"),
     "own_total": ("tally = 0\ndef f(): tally += 1", "f()", "a variable of its own"),
+    "debug_print": (
+        "def f(x):\n    if x:\n        print(3)\n        return 3",
+        "f(1)\nassert f(0) == 3",
+        "^With this input it reaches its end",
+    ),
+    "wrapper": (
+        "def timed(g):\n    def wrapper(): g()\n    return wrapper\n@timed\ndef f(): return 1",
+        "assert f() == 1",
+        "^wrapper has no return",
+    ),
+    "hidden_method": (
+        "class Jar:\n    def __init__(self): self.size = 0\n    def size(self): pass",
+        "module.Jar().size()",
+        "hides the method size",
+    ),
+    "numbered": ("def question_1(): pass", "module.question_2()", ""),
+    "set_in_main": ("if __name__ == '__main__': answer = 1", "module.answer", "not run during a check"),
+    "from_a_library": ("def f(): return __import__('math').sqrt(-1)", "f()", "cannot work with"),
+    "in_a_generator": ("def f(): return sum(1 / n for n in [0])", "f()", "divides by is 0"),
     "too_few": ("def f(): pass", "f(1)", ""),
     "keyword_only": ("def f(a, *, b): pass", "f(1)", ""),
 }
@@ -143,6 +162,7 @@ def test_the_notes(results, name):
 def test_an_error_shows_the_line_and_its_variables(results):
     assert results["index"].failure.source.parts[1] == "m[0][5]"
     assert results["variables"].failure.variables == {"a": "1", "b": "0"}
+    assert results["in_a_generator"].failure.variables == {"n": "0"}
 
 
 def test_a_comprehensions_variable_is_not_confused_with_an_outer_one(results):
@@ -174,3 +194,8 @@ def test_comments_that_are_not_utf8_do_not_hide_the_cause(project):
 def test_a_variable_with_a_functions_name_is_no_call_of_it(project):
     code = "def complement(dna): pass\ndef transcribe(dna):\n    complement = dna\n    return complement"
     assert project.dna(code).check().tests[1].uses == []
+
+
+def test_an_endless_generator_is_named_by_its_call(project):
+    project.dna("def ones(n):\n    while True: yield n", "def test_it(module): assert sum(module.ones(1))")
+    assert project.check(timeout=0.5).tests[0].message.startswith("ones(1) was still running")
