@@ -91,7 +91,8 @@ def code_after_return(evidence: Evidence) -> str | None:
     """As when a stub's `return None` is left above the answer."""
     body = evidence.function.body if evidence.function else []
     returns = [node for node in body if isinstance(node, ast.Return)]
-    if len(returns) > 1 and evidence.is_result and evidence.call.outcome == "returned":
+    is_stub = len(returns) > 1 and re.fullmatch(r"return( None| 0| ''| \[\]| \{\})?", ast.unparse(returns[0]))
+    if is_stub and returns[-1].value and evidence.is_result and evidence.call.outcome == "returned":
         first, last = returns[0].lineno, returns[-1].lineno
         return f"The return on line {first} ends the function, so the one on line {last} is never reached."
     return None

@@ -76,6 +76,7 @@ TABLE = {
         r"append\(\) on line \d+ .* gives None",
     ),
     "stub_above": ("def f():\n    return None\n    return 1", "assert f() == 1", "never reached"),
+    "stub_below": ("def f(x):\n    return x + 1\n    return None", "assert f(1) == 1", ""),
     "leftovers": (
         "kept = []\ndef f(x):\n    kept.append(x)\n    return kept",
         "f(1)\nassert f(2) == [2]",
