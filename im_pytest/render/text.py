@@ -131,7 +131,7 @@ class Pen:
             yield self.paint(f"… and {count(len(tests) - len(shown), 'more failure')}", "dim")
 
     def failure(self, failure: Failure, blame: bool = True, said: set[str] | None = None) -> Iterator[str]:
-        """`said` holds the advice that the failures above have given already."""
+        """`said` holds the advice that the failures above have given already, and their places."""
         said = set() if said is None else said
         yield from printable(failure.message).split("\n")
         inset = "  " if blame else ""
@@ -143,11 +143,12 @@ class Pen:
         ):
             lines += self.excerpt("expected: ", failure.expected, carets=False)
             lines += self.excerpt("got:      ", failure.actual)
-        if failure.source:
+        is_new_place = failure.place not in said
+        if failure.source and is_new_place:
             lines += self.excerpt(f"{failure.place}:  ", failure.source)
         elif failure.line:
             lines.append(printable(f"at {failure.place}"))
-        if failure.variables:
+        if failure.variables and is_new_place:
             lines.append(
                 printable(
                     "with " + ", ".join(f"{name} = {value}" for name, value in failure.variables.items())
@@ -159,7 +160,7 @@ class Pen:
             where = "tests" if failure.blame is Blame.TESTS else "set-up"
             advice.append(f"The problem is in the {where}, not in your code.")
         lines += [line for note in advice if note not in said for line in printable(note).split("\n")]
-        said.update(advice)
+        said.update(advice, filter(None, [failure.place]))
         yield from (inset + line for line in lines)
 
     def excerpt(self, label: str, excerpt: Excerpt, carets: bool = True) -> list[str]:

@@ -65,3 +65,10 @@ def test_a_legacy_console_gets_plain_signs():
     console = io.TextIOWrapper(io.BytesIO(), "ascii", newline="\n")
     write("✓ ✗ ø", console)
     assert console.buffer.getvalue() == b"+ x \\xf8\n"
+
+
+def test_a_line_that_fails_again_is_not_shown_again(project):
+    tests = "def test_one(module): module.first('')\ndef test_two(module): module.first([])"
+    shown = text(project.dna("def first(items): return items[0]", tests).check())
+    assert shown.count("return items[0]") == 1
+    assert "first([]) stops with IndexError: list index out of range\n      at line 1 of dna.py" in shown
