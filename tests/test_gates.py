@@ -275,3 +275,10 @@ def test_a_check_opens_the_gate_of_a_conftest_with_the_same_flag(project):
     ran = project.dna(tests=tests).command("dna", "--runslow")
     assert ran.code == 0, ran.output
     assert "left out" not in ran.output
+
+
+def test_a_deselected_test_is_not_said_to_be_left_out(project):
+    project.write("test_a.py", one_test_each("slow", "gpu"))
+    output = project.pytest("-m", "slow").output
+    assert LEFT_OUT in output
+    assert "gpu test" not in output

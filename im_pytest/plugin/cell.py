@@ -53,28 +53,30 @@ class CellCode(WatchedCode):
         if isinstance(self.cell.namespace, dict):
             self.namespace = self.cell.namespace
         else:
-            self.namespace = self.version(self.job.variant)
-        names = [self._as_written(name) for name in self.cell.names if name in self.namespace]
+            self.namespace = self.version(self.job.variant, is_changed=True)
+        names = [self._as_written(name, self.namespace) for name in self.cell.names if name in self.namespace]
         module.__class__ = _window_on(self.namespace, names)
 
-    def version(self, variant: Variant | None) -> dict[str, Any]:
+    def version(self, variant: Variant | None, is_changed: bool) -> dict[str, Any]:
         """A change goes into the functions' code objects, since the cell's top level must not run again."""
         assert isinstance(self.cell.namespace, bytes)
         # Private, but otherwise cloudpickle gives every version the very same classes.
         getattr(sys.modules.get("cloudpickle.cloudpickle"), "_DYNAMIC_CLASS_TRACKER_BY_ID", {}).clear()
         namespace = self._unpack(self.cell.namespace)
-        if variant:
+        for name in [*namespace, *filter(namespace.__contains__, self.cell.names)] if variant else ():
+            self._as_written(name, namespace)  # as the changed source has them
+        if variant and is_changed:
             changed = compile(variant.source, variant.file, "exec", dont_inherit=True)
             for function in _functions_behind(namespace.values(), variant.file):
                 function.__code__ = _twin(function.__code__, changed) or function.__code__
         return namespace
 
-    def _as_written(self, name: str) -> str:
+    def _as_written(self, name: str, namespace: dict[str, Any]) -> str:
         """Make a name that marimo has changed available, and printed, as the student wrote it."""
         if not (private := _MARIMO_PRIVATE.fullmatch(name)):
             return name
-        value = self.namespace[name]
-        self.patch.setitem(self.namespace, private[1], value)
+        value = namespace[name]
+        self.patch.setitem(namespace, private[1], value)
         if isinstance(value, FunctionType) and value.__name__ == name:
             self.patch.setattr(value, "__name__", private[1])
             self.patch.setattr(value, "__qualname__", private[1])
@@ -168,7 +170,7 @@ class CellCode(WatchedCode):
         home = function.__globals__  # not the cell's own, for a `with` block inside a function
         self.patch.setitem(home, RECORDER, self.scene.recorders[file.path])
         for name in {name for code in _nested(old) for name in code.co_names} & self.namespace.keys():
-            self._as_written(name)
+            self._as_written(name, self.namespace)
         if self.job.pytest_explains:  # what pytest's rewriting imports at the top of a file
             self.patch.setitem(home, "@py_builtins", builtins)
             self.patch.setitem(home, "@pytest_ar", sys.modules["_pytest.assertion.rewrite"])

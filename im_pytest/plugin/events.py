@@ -13,6 +13,7 @@ import threading
 from collections.abc import Callable, Generator, Iterator
 from contextlib import contextmanager, redirect_stderr, redirect_stdout, suppress
 from dataclasses import asdict
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from types import FrameType
@@ -90,8 +91,8 @@ class Events:
         config.stash[COURSE] = Course(project.folder, only=self.code)
         self.vet = config.stash[COURSE].vet = start_vetting(self.scene.calls.modules, self.patch)
         if self.job.survey or self.job.variant:  # the same tests must give the same findings
-            for generator in filter(None, map(sys.modules.get, ("random", "numpy.random"))):
-                generator.seed(0)
+            for name in ["random", *["numpy.random"] * ("numpy" in sys.modules)]:
+                import_module(name).seed(0)  # numpy loads its own only when it is first used
         if self.job.survey:
             from im_pytest.plugin.survey import Survey
 
@@ -293,7 +294,9 @@ class Events:
         self.send("found", "unnoticed", None)
         self.send("probing")
         with suppress(Exception):  # then no input was found, which is held against no one
-            found = Probe(lambda: self.code.version(None), lambda: self.code.version(variant)).search(variant)
+            found = Probe(*(partial(self.code.version, variant, one) for one in (False, True))).search(
+                variant
+            )
             self.send("found", "unnoticed", found)
 
     def note_threads(self, function: str) -> None:

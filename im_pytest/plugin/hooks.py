@@ -272,7 +272,7 @@ def _skipped_by(file: str, error: BaseException) -> bool:
 
 
 def pytest_terminal_summary(terminalreporter: pytest.TerminalReporter) -> None:
-    reports = (report for group in terminalreporter.stats.values() for report in group)
+    reports = (one for kind, group in terminalreporter.stats.items() if kind != "deselected" for one in group)
     for sentence in sentences(notice for report in reports for notice in getattr(report, "im_notices", ())):
         terminalreporter.line(sentence, yellow=True)
     missing: dict[str, dict[str, None]] = {}

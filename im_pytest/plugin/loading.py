@@ -102,17 +102,11 @@ class WatchedCode(Code):
         __tracebackhide__ = True
         exec(self.compiled(), vars(module))
 
-    def compiled(self) -> CodeType:
-        __tracebackhide__ = True
-        return self._compiled(self.job.variant.source) if self.job.variant else super().compiled()
-
-    def _compiled(self, source: str) -> CodeType:
-        return compile(source, str(self.path), "exec", dont_inherit=True)
-
-    def version(self, variant: Variant | None) -> dict[str, Any]:
-        """The names that a fresh load of the code gives, as it is or changed."""
+    def version(self, variant: Variant, is_changed: bool) -> dict[str, Any]:
+        """The names that a fresh load of the code gives, as it was or changed."""
         names: dict[str, Any] = {"__name__": self.name, "__file__": str(self.path)}
-        exec(self._compiled(variant.source) if variant else super().compiled(), names)
+        source = variant.source if is_changed else variant.original
+        exec(compile(source, str(self.path), "exec", dont_inherit=True), names)
         return names
 
     def test_source(self, file: str) -> bytes:

@@ -4,6 +4,8 @@ import ast
 from collections.abc import Iterator
 from functools import cached_property
 from importlib.util import decode_source
+from io import BytesIO
+from tokenize import detect_encoding
 from typing import Any, NamedTuple
 
 from im_pytest.job import Job, Variant
@@ -50,8 +52,11 @@ class Bench:
 
     def _run(self, job: Job, watcher: Watcher | None = None) -> tuple[Report, dict[str, Any]]:
         found: dict[str, Any] = {}
+        code = self.code
+        if job.variant and not job.cell:  # in the scratch file, since a test may run that as a script
+            code = job.variant.source.encode(detect_encoding(BytesIO(code).readline)[0])
         with self.scratches.borrow() as scratch:
-            report = run(scratch.job(job, self.code, self.extras), self.pool, watcher, found)
+            report = run(scratch.job(job, code, self.extras), self.pool, watcher, found)
             self.code_file = str(scratch.project.code)
         if report.interrupted:
             raise KeyboardInterrupt
@@ -97,7 +102,7 @@ class Bench:
                 if isinstance(node, Function | ast.ClassDef):
                     definition = Definition(file, source, node)
                     is_fixture = any("fixture" in ast.unparse(one) for one in node.decorator_list)
-                    is_reached = definition.places & self.ever_reached and not node.name.startswith("_")
+                    is_reached = definition.places & self.ever_reached
                     is_code = not is_fixture and self.test_lines.isdisjoint(definition.places)
                     if is_code and (node.name in cell.names or is_reached):
                         yield definition

@@ -143,6 +143,17 @@ def test_files_are_varied_and_no_trial_meets_those_of_another(project):
     assert found["len(open('log.txt').read()) >= 30"] == (f"log({'a' * 30!r})", "False", "True")
 
 
+def test_a_test_that_runs_the_file_as_a_script_meets_the_change(project):
+    tests = """
+        import subprocess, sys
+
+        def test_script():
+            assert subprocess.check_output([sys.executable, "dna.py"]).split() == [b"False", b"True"]
+    """
+    strength = strength_of(project, CODE + "print(is_long(10), is_long(11))\n", tests)
+    assert (strength.tried, strength.gaps, strength.remarks) == (4, [], [])
+
+
 def test_what_counts_as_reached(project):
     code = """
         from concurrent.futures import ThreadPoolExecutor
