@@ -56,7 +56,7 @@ def check_job(job: Job, options: Namespace, pool: Pool, watcher: Watcher | None 
 
 def _tests_stay_the_same(job: Job) -> bool:
     """Whether to collect them ahead of the next check. Not while they are being edited."""
-    if job.cell or job.raw:
+    if job.raw or (job.cell and job.cell.own_tests is not None):
         return False
     files = collected_files(job.project.tests)
     is_unchanged = _LAST_SEEN.get(job.project.tests, hash(files)) == hash(files)

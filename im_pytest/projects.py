@@ -91,7 +91,13 @@ def test_files(name: str, folder: Path, code_folder: Path, suffix: str = "") -> 
 
 
 def is_hidden_test(test_file: Path) -> bool:
-    return test_file.name.lower().endswith("_hidden.py")
+    """test_dna_hidden.py or test_dna_hidden_more.py, but not the tests of a project fit_hidden_markov."""
+    found = re.fullmatch(r"(?:test_)?(.+)_hidden(.*)\.py", test_file.name, re.IGNORECASE)
+    if found is None:
+        return False
+    name, rest = found.groups()
+    is_project = _has_code(name, [test_file.parent], "") or test_file.with_name(f"test_{name}.py").is_file()
+    return is_project or not rest.strip("_0123456789")
 
 
 def file_names(folder: Path) -> list[str]:

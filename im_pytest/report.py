@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from dataclasses import asdict, dataclass, field, replace
 from enum import StrEnum
@@ -300,7 +301,8 @@ class Report:
                 test = replace(test, id=name, failure=failure, output="")
             tests.append(test)
         problem = self.problem
-        if problem and "_hidden.py" in f"{problem.message} {problem.file}":
+        a_hidden_file = rf"(?i)_hidden\.py|test_{re.escape(self.project)}\w*_hidden"
+        if problem and re.search(a_hidden_file, f"{problem.message} {problem.file}"):
             problem = Failure("The hidden tests could not be loaded.", problem.blame)
         return replace(self, tests=tests, problem=problem)
 

@@ -128,3 +128,17 @@ def test_tests_that_were_installed_with_a_package_are_explained_like_any_other(p
     before = project.files()
     assert "should return 'UAU'" in project.check(tests="site-packages/course").tests[1].message
     assert project.files() == before
+
+
+@pytest.mark.parametrize("ending", ["hidden", "hidden_2", "Hidden2", "hidden_more"])
+def test_every_file_of_hidden_tests_keeps_its_inputs(project, ending):
+    project.dna().write(f"test_dna_{ending}.py", "def test_a(module): assert module.transcribe('GAGA') == ''")
+    report = project.check()
+    assert report.tests[-1].status == "failed"
+    assert "GAGA" not in str(report.to_dict())
+
+
+def test_a_project_may_be_about_something_hidden(project):
+    project.write("fit_hidden_markov.py", WRONG)
+    project.write("test_fit_hidden_markov.py", TESTS)
+    assert [test.hidden for test in project.check("fit_hidden_markov").tests] == [False, False]

@@ -45,6 +45,8 @@ def explain_assert(error: BaseException, scope: Scope) -> Failure | None:
 
 def plain_verdict(said: str, scene: Scene) -> Failure:
     """For pytest.fail() and its kind, where the test's own words are all there is."""
+    if scene.is_tearing_down:
+        return Failure("A fixture's check fails after the test has ended.", hints=[said] if said else [])
     calls = [call for call in scene.calls.latest if call.in_test]
     if len(calls) == 1 and calls[0].outcome == "returned" and calls[0].result is not Unknown:
         text = call_text(calls[0], scene)

@@ -60,6 +60,7 @@ class Scene:
         self.labels: dict[str, str] = {}  # for a notebook's cells, whose file names mean nothing
         self.test_lines: set[tuple[str, int]] = set()  # in a cell that holds both code and tests
         self.output = ""  # what the failed test printed
+        self.is_tearing_down = False  # whether it failed only then
 
     def begin_test(self) -> None:
         self.calls.begin_test()

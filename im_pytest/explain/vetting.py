@@ -23,7 +23,7 @@ def vet_operands(node: ast.Compare | ast.Call) -> None:
     """Have what a comparison or an assert method compares shown to the Vet first."""
     if isinstance(node, ast.Call):
         node.args = [*map(_vetted, node.args)]
-    elif any(isinstance(op, ast.Eq | ast.In) for op in node.ops):
+    elif any(isinstance(op, ast.Eq | ast.NotEq | ast.In | ast.NotIn) for op in node.ops):
         node.left, *node.comparators = map(_vetted, [node.left, *node.comparators])
 
 

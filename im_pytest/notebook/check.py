@@ -11,7 +11,7 @@ from typing import Any, Self
 from im_pytest.checks import check_project
 from im_pytest.job import IS_LOADING
 from im_pytest.notebook.defined import defined_by, with_block, written_in
-from im_pytest.notebook.hosts import Shown, current_host, ipython
+from im_pytest.notebook.hosts import Shown, current_host
 from im_pytest.options import python_options
 from im_pytest.render.deliver import deliver
 from im_pytest.render.progress import when_slow
@@ -23,13 +23,6 @@ PathName = str | os.PathLike[str]
 Run = Callable[[Namespace, Pool, Watcher], Report]
 
 POOL = Pool()
-
-
-class Stopped(KeyboardInterrupt):
-    """Ctrl-C or the Stop button, passed on so that a loop of checks or a "run all" ends too."""
-
-    def _render_traceback_(self) -> list[str]:  # what IPython shows in place of one
-        return ["Stopped."]
 
 
 def check(
@@ -90,6 +83,12 @@ class checking:
         rewrite_cases: bool = False,
     ) -> None:
         self._options = _options(locals())
+
+    def __repr__(self) -> str:
+        """What a cell shows if the `with` is forgotten."""
+        if hasattr(self, "report"):
+            return repr(self.report)
+        return "Nothing was checked. Write  with checking(...):  and indent the code below it."
 
     def __enter__(self) -> Self:
         caller = sys._getframe(1)
@@ -163,5 +162,5 @@ def run_and_show(run: Run, options: Namespace) -> Report:
         report = Shown(**vars(run(options, POOL, when_slow(update))))
     deliver(report, options, lambda _: host.show(report))
     if report.interrupted:
-        raise Stopped if ipython() else KeyboardInterrupt
+        host.stop()
     return report

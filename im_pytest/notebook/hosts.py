@@ -34,6 +34,11 @@ class Shown(Report):
             Jupyter(ipython()).display(self)
 
 
+class Stopped(KeyboardInterrupt):
+    def _render_traceback_(self) -> list[str]:  # what IPython shows in place of one
+        return ["Stopped."]
+
+
 class Terminal:
     has_panel = False
 
@@ -44,6 +49,10 @@ class Terminal:
 
     def show(self, report: Shown) -> None:
         text.show(report)
+
+    def stop(self) -> None:
+        """Pass on Ctrl-C or the Stop button, so that a loop of checks or a "run all" ends too."""
+        raise KeyboardInterrupt
 
 
 class Jupyter(Terminal):
@@ -69,6 +78,9 @@ class Jupyter(Terminal):
         hook = self.shell.displayhook
         if cell := hook.exec_result:  # IPython makes one for each run of a cell
             report._is_showing = lambda: hook.exec_result is cell
+
+    def stop(self) -> None:
+        raise Stopped
 
     def display(self, report: Shown) -> None:
         self._publish({"text/plain": text.text(report), "text/html": report._repr_html_()})

@@ -38,6 +38,9 @@ class Marimo(Terminal):
         with suppress(Exception):
             _panels_of_this_cell().append((report, panel))
 
+    def stop(self) -> None:
+        marimo.stop(True)  # a KeyboardInterrupt would be shown with its traceback
+
 
 def _panels_of_this_cell() -> list[tuple[Shown, Any]]:
     """marimo lets a cell's last expression replace what was appended, which would hide a panel.

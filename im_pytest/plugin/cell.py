@@ -37,11 +37,13 @@ class CellCode(WatchedCode):
         patch: pytest.MonkeyPatch,
     ) -> None:
         super().__init__(job, scene, watch)
-        assert job.cell
-        self.cell = job.cell
-        self.job = job
         self.patch = patch
         self.namespace: dict[str, Any] = {}
+
+    def take(self, job: Job) -> None:
+        assert job.cell
+        self.job, self.cell, scene = job, job.cell, self.scene
+        scene.main_file = self.cell.file
         scene.calls.modules.update(self.cell.homes)
         scene.code_files.update(self.cell.sources)
         for file, (label, text) in self.cell.sources.items():

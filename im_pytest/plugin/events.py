@@ -112,7 +112,8 @@ class Events:
         if self.held_back is not None:
             events, self.held_back = self.held_back, None
             self.job, self._send = self.next_job()
-            self.outcomes.job = self.code.job = self.job
+            self.outcomes.job = self.job
+            self.code.take(self.job)
             self.on_collection()
             for event in events:
                 self.send(*event)

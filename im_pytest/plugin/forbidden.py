@@ -7,7 +7,9 @@ variables do not count, and an alias such as `order = sorted` does.
 import dis
 import functools
 from collections.abc import Iterable, Iterator
-from types import CodeType, FunctionType, ModuleType
+from datetime import date
+from inspect import getattr_static
+from types import CodeType, FunctionType, MemberDescriptorType, ModuleType
 from typing import Any, NamedTuple
 
 from im_pytest.explain.places import source_lines
@@ -66,6 +68,11 @@ def _held(value: Any) -> list[Any]:
     if type(value) in (dict, list, tuple):
         return list(filter(callable, value.values() if type(value) is dict else value))
     return [value]
+
+
+def _is_constant(value: Any) -> bool:
+    """Such as sys.float_info.max, which is no use of max."""
+    return isinstance(value, int | float | date | MemberDescriptorType)
 
 
 class _Search:
@@ -148,8 +155,14 @@ class _Search:
         for code in _nested(top):
             goes_by_name = not _BY_NAME.isdisjoint(code.co_names)
             modules = [space[name] for name in code.co_names if isinstance(space.get(name), ModuleType)]
+            loaded = None  # what a dotted name stands for so far, where that is known
             for step in dis.get_instructions(code):
                 word = step.argval if isinstance(step.argval, str) else ""
+                is_attribute = step.opname in ("LOAD_ATTR", "LOAD_METHOD")
+                if is_attribute:
+                    loaded = getattr_static(loaded, word, None)
+                else:
+                    loaded = space.get(word) if step.opname == "LOAD_GLOBAL" else None
                 use = Use(
                     word, top.co_name, code.co_filename, (step.positions and step.positions.lineno) or 0
                 )
@@ -161,7 +174,7 @@ class _Search:
                         if name in self.forbidden - assigned and name
                     ]
                     self.visit(space.get(word))
-                elif step.opname in ("LOAD_ATTR", "LOAD_METHOD"):
+                elif is_attribute and not _is_constant(loaded):
                     own = [
                         vars(module).get(word)
                         for module in modules

@@ -23,7 +23,6 @@ from im_pytest.plugin.alarm import Alarm
 from im_pytest.plugin.course import COURSE, Course
 from im_pytest.plugin.eval_fixtures import mock_docker_sandbox, set_model_roles  # noqa: F401
 from im_pytest.plugin.markers import marked_names, marked_number
-from im_pytest.plugin.toothless import faults_in
 from im_pytest.projects import missing_code, solution_suffix
 
 MARKERS = (
@@ -202,8 +201,9 @@ def _refuse_unearned_pass(item: pytest.Item, course: Course) -> None:
     code = course.code_for(item.path)
     function = inspect.unwrap(item.function) if isinstance(item, pytest.Function) else None
     test = getattr(function, "__code__", None)
+    faults_in = _import("plugin.toothless").faults_in
     if test and (fault := faults_in(code.test_source(test.co_filename)).get(test.co_firstlineno)):
-        _import("plugin.rules").refuse_toothless(fault, code.label(test.co_filename))
+        _import("plugin.rules").refuse_toothless(fault, code.label(test.co_filename), item.config)
     if course.vet and course.vet.suspects:
         _import("plugin.rules").refuse_equal_to_everything(course.vet)
 

@@ -78,10 +78,13 @@ class WatchedCode(Code):
     def __init__(self, job: Job, scene: Scene, watch: Watch) -> None:
         super().__init__(job.project.name, job.project.code, job.project.solution)
         self.scene = scene
-        scene.main_file = job.cell.file if job.cell else str(self.path)
-        self.job = job
         self.watch = watch
         self.before_loading: Callable[[], None] = lambda: None
+        self.take(job)
+
+    def take(self, job: Job) -> None:
+        """Called again with the real job, if the first was a rehearsal."""
+        self.job = job
 
     def execute(self, module: ModuleType) -> None:
         __tracebackhide__ = True

@@ -138,7 +138,7 @@ class Outcomes:
             # Explaining may call a __repr__ that never returns, and the verdict must not depend on it.
             result.failure = Failure(f"{result.function} does not pass {item.name}.")
             self.send("failing", result.to_dict())
-            self.scene.output = result.output
+            self.scene.output, self.scene.is_tearing_down = result.output, report.when == "teardown"
             result.failure = explain(error, self.scene, result.function, self.job.pytest_explains)
             result.uses = functions_used_by(result.function, self.scene)
             result.failure.hints += marked_names(item, "hint")

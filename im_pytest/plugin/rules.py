@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path
 from types import CodeType, ModuleType
-from typing import NoReturn
 
 import pytest
 
@@ -14,7 +13,7 @@ from im_pytest.explain.signals import Explained
 from im_pytest.explain.vetting import VET, Vet
 from im_pytest.plugin.code import Code, FreshLoader
 from im_pytest.plugin.markers import marked_names
-from im_pytest.plugin.toothless import Fault
+from im_pytest.plugin.unrun import Fault
 from im_pytest.report import Blame, Failure
 
 
@@ -42,8 +41,11 @@ def refuse_equal_to_everything(vet: Vet) -> None:
         raise Explained(Failure(message, notes=["Return the value itself, or make __eq__ really compare."]))
 
 
-def refuse_toothless(fault: Fault, label: str) -> NoReturn:
+def refuse_toothless(fault: Fault, label: str, config: pytest.Config) -> None:
     __tracebackhide__ = True
+    naming = config.getini("python_functions"), config.getini("python_classes")
+    if fault.is_of_a_name and naming != (["test"], ["Test"]):
+        return
     raise Explained(Failure(f"Line {fault.line} of {label} {fault.fact}.", Blame.TESTS, notes=[fault.fix]))
 
 

@@ -4,19 +4,15 @@ import ast
 import warnings
 from collections.abc import Iterator
 from functools import lru_cache
-from typing import NamedTuple
+from itertools import pairwise
 
-Function = ast.FunctionDef | ast.AsyncFunctionDef
+from im_pytest.explain.testfile import FunctionNode as Function
+from im_pytest.explain.testfile import first_line
+from im_pytest.plugin.unrun import Fault, blocks, inner_blocks, mentions, never_run, tests_in
 
 _JUDGING_WORDS = ("assert", "raises", "warns", "fail", "check", "verify", "expect")
-_PLAIN_CONTEXTS = ("open", "patch", "redirect_", "subTest", "monkeypatch", "Temporary", "chdir")
+_PLAIN_CONTEXTS = ("open", "patch", "redirect_", "subTest", "monkeypatch", "Temporary", "chdir", "capsys")
 _ADD_ASSERT = "Put assert in front of it."
-
-
-class Fault(NamedTuple):
-    line: int
-    fact: str  # follows "Line 3 of test_dna.py"
-    fix: str
 
 
 @lru_cache(maxsize=64)
@@ -28,84 +24,18 @@ def faults_in(source: bytes) -> dict[int, Fault]:
     except (SyntaxError, ValueError):
         return {}
     helpers = {node.name: node for node in tree.body if isinstance(node, Function)}
-    faults: dict[int, Fault] = {}
-    for block in _blocks(tree):
-        for earlier, later in _namesakes(block):
-            fact = (
-                f"defines {later.name} twice: "
-                f"the one on line {earlier.lineno} is replaced, and will never run"
-            )
-            for test in _tests_in(later)[:1]:
-                faults[_first_line(test)] = Fault(later.lineno, fact, "Give one of them another name.")
-        for node in block:
-            if isinstance(node, Function) and _tests_in(node) and (fault := _first_fault(node, helpers)):
-                faults.setdefault(_first_line(node), fault)
-    if (refused := _refused_class(tree)) and (others := _collected_tests(tree, refused)):
-        fact = f"gives {refused.name} an __init__, so pytest will never run its tests"
-        fault = Fault(refused.lineno, fact, "Call that method setup_method instead.")
-        faults.setdefault(_first_line(others[-1]), fault)
-    return faults
-
-
-def _refused_class(tree: ast.Module) -> ast.ClassDef | None:
-    for node in tree.body:
-        if isinstance(node, ast.ClassDef) and node.name.startswith("Test") and not node.bases:
-            has_init = any(isinstance(part, Function) and part.name == "__init__" for part in node.body)
-            if has_init and _tests_in(node) and not _mentions(tree, node.name):
-                return node
-    return None
-
-
-def _collected_tests(tree: ast.Module, but: ast.ClassDef) -> list[Function]:
-    holders = [node for node in tree.body if isinstance(node, Function | ast.ClassDef) and node is not but]
-    return [test for node in holders if node.name.lower().startswith("test") for test in _tests_in(node)]
-
-
-def _namesakes(block: list[ast.stmt]) -> Iterator[tuple[Function | ast.ClassDef, Function | ast.ClassDef]]:
-    seen: dict[str, tuple[int, Function | ast.ClassDef]] = {}
-    for index, node in enumerate(block):
-        if isinstance(node, Function | ast.ClassDef) and _tests_in(node):
-            if node.name in seen:
-                start, earlier = seen[node.name]
-                # It lives on if it was given another name, or is the base of the later one.
-                since = [*block[start + 1 : index], *getattr(node, "bases", ())]
-                keepers = [part for part in since if not isinstance(part, Function)]
-                if not any(_mentions(part, node.name) for part in keepers):
-                    yield earlier, node
-            seen[node.name] = index, node
-
-
-def _mentions(node: ast.AST, name: str) -> bool:
-    return any(isinstance(part, ast.Name) and part.id == name for part in ast.walk(node))
-
-
-def _first_line(node: Function) -> int:
-    return min(part.lineno for part in [node, *node.decorator_list])
-
-
-def _tests_in(node: Function | ast.ClassDef) -> list[Function]:
-    members = node.body if isinstance(node, ast.ClassDef) else [node]
-    return [member for member in members if isinstance(member, Function) and member.name.startswith("test")]
-
-
-def _inner_blocks(node: ast.AST) -> Iterator[list[ast.stmt]]:
-    if isinstance(node, ast.Assert | ast.Assign | ast.Expr):  # most statements
-        return
-    for holder in [node, *getattr(node, "handlers", ()), *getattr(node, "cases", ())]:
-        yield from filter(None, (getattr(holder, name, None) for name in ("body", "orelse", "finalbody")))
-
-
-def _blocks(node: ast.AST) -> Iterator[list[ast.stmt]]:
-    for block in _inner_blocks(node):
-        yield block
-        for statement in block:
-            if not (isinstance(statement, Function) and statement.name.startswith("test")):
-                yield from _blocks(statement)
+    faults = {
+        first_line(node): fault
+        for block in blocks(tree)
+        for node in block
+        if isinstance(node, Function) and tests_in(node) and (fault := _first_fault(node, helpers))
+    }
+    return {first_line(test): fault for test, fault in never_run(tree)} | faults
 
 
 def _statements(node: ast.AST) -> Iterator[ast.stmt]:
     """Those of one function, apart from where a comparison may be meant to raise."""
-    for block in _inner_blocks(node):
+    for block in inner_blocks(node):
         for statement in block:
             yield statement
             if not (isinstance(statement, Function | ast.ClassDef) or _may_expect_an_error(statement)):
@@ -155,10 +85,18 @@ def _judges(tree: ast.AST, helpers: dict[str, Function]) -> Iterator[ast.AST]:
 
 def _first_fault(test: Function, helpers: dict[str, Function]) -> Fault | None:
     is_judged = any(isinstance(node, ast.Assert) for node in test.body) or any(_judges(test, helpers))
+    for before, node in pairwise(test.body):
+        if (
+            isinstance(before, ast.Return)
+            and isinstance(node, ast.Assert)
+            and not _is_comparison(before.value)
+        ):
+            return Fault(
+                before.lineno, "returns before the assert below it, which will never run", "Remove that line."
+            )
     for node in _statements(test):
-        if isinstance(node, Function) and _is_stranded(node, test):
-            fact = f"has {node.name} indented inside {test.name}, where it will never run"
-            return Fault(node.lineno, fact, f"Line it up with {test.name}.")
+        if fault := _comma_for_equals(node):
+            return fault
         found = _void_assert(node) or _dropped_answer(node, helpers) or _swallowed_assert(node, test, helpers)
         if not found and not is_judged:
             found = _only_reported(node, test)
@@ -167,17 +105,29 @@ def _first_fault(test: Function, helpers: dict[str, Function]) -> Fault | None:
     return None
 
 
-def _is_stranded(inner: Function, test: Function) -> bool:
-    """Another library's decorator may run it."""
-    marks = all(ast.unparse(mark).startswith(("requires", "pytest.mark")) for mark in inner.decorator_list)
-    return inner.name.startswith("test_") and marks and not _mentions(test, inner.name)
+def _comma_for_equals(node: ast.stmt) -> Fault | None:
+    match node:
+        case ast.Assert(ast.Call(args=given), ast.Constant(int() | float() as value)):
+            if repr(value) not in map(ast.unparse, given):  # as in: assert is_prime(7), 7
+                fact = f"never compares with {value!r}: what follows the comma is only a message"
+                return Fault(node.lineno, fact, "Write == in place of the comma.")
+    return None
 
 
 def _void_assert(node: ast.stmt) -> tuple[str, str] | None:
     match node:
-        case ast.Assert(ast.Tuple([first, *_])) if not isinstance(first, ast.Starred):
-            fix = "Remove the brackets around the condition and its message."
-            return "asserts a tuple, which always counts as true", fix
+        case ast.Assert(ast.Tuple([first, *_]) | ast.List([first, *_]) as all_of_it) if not isinstance(
+            first, ast.Starred
+        ):
+            kind, fix = (
+                type(all_of_it).__name__.lower(),
+                "Remove the brackets around the condition and its message.",
+            )
+            return f"asserts a {kind}, which always counts as true", fix
+        case ast.Assert(ast.Constant(str(text))) if text:
+            return "asserts a string, which always counts as true", "Write a comparison, outside any quotes."
+        case ast.Assert(ast.ListComp(item, [ast.comprehension(ifs=[])])) if _is_comparison(item):
+            return "asserts a list of answers without looking at them", "Write assert all(...)."
         case ast.Assert(ast.GeneratorExp() | ast.Lambda()):
             return (
                 "asserts something that is never worked out and always counts as true",
@@ -195,13 +145,17 @@ def _dropped_answer(node: ast.stmt, helpers: dict[str, Function]) -> tuple[str, 
     match node:
         case ast.Expr(value) if _is_comparison(value):
             return "makes a comparison but drops the answer", _ADD_ASSERT
+        case ast.Expr(ast.ListComp(item)) if _is_comparison(item):
+            return "makes comparisons but drops the answers", "Write assert all(...)."
+        case ast.Expr(ast.Call(ast.Attribute(ast.Name("pytest"), "raises" | "warns" as name), [_])):
+            return f"calls pytest.{name} without with", "Put with in front of it, and the call below it."
         case ast.Return(value) if _is_comparison(value):
             return "returns a comparison, which pytest ignores", "Use assert in place of return."
         case ast.Expr(ast.Call(ast.Name(name)) as call) if name in helpers:
             last = helpers[name].body[-1]
             only_compares = isinstance(last, ast.Return) and _is_comparison(last.value)
             # In a cell the function may be the code under test, and calling that is a smoke test.
-            is_of_the_tests = _mentions(call, "module") or _mentions(helpers[name], "module")
+            is_of_the_tests = mentions(call, "module") or mentions(helpers[name], "module")
             if only_compares and is_of_the_tests and not any(_judges(call, helpers)):
                 return f"drops the answer that {name} gives", _ADD_ASSERT
     return None
@@ -229,8 +183,13 @@ def _only_reported(node: ast.stmt, test: Function) -> tuple[str, str] | None:
         case ast.If(condition, body, orelse) if _is_comparison(condition):
             if all(map(_announces, body + orelse)):
                 return "only reports how a comparison went", "Use assert in place of if."
-        case ast.Assign([ast.Name(name)], value) if _is_comparison(value) and _goes_nowhere(name, test):
-            return f"keeps a comparison in {name} and never asserts it", f"Add the line: assert {name}"
+        case (
+            ast.Assign([ast.Name(name)], value)
+            | ast.AnnAssign(ast.Name(name), _, value)
+            | ast.Expr(ast.Call(ast.Attribute(ast.Name(name), "append"), [value]))
+        ) if _is_comparison(value) and _goes_nowhere(name, test):
+            asserted = f"all({name})" if isinstance(node, ast.Expr) else name
+            return f"keeps a comparison in {name} and never asserts it", f"Add the line: assert {asserted}"
     return None
 
 
@@ -250,20 +209,25 @@ def _announces(node: ast.stmt) -> bool:
 
 def _shows_comparison(node: ast.expr) -> bool:
     match node:
-        case ast.JoinedStr(parts):
+        case ast.JoinedStr(parts) | ast.Call(
+            ast.Attribute(ast.Constant(), "format") | ast.Name("str"), parts
+        ):
             return any(map(_shows_comparison, parts))
-        case ast.FormattedValue(inner) | ast.IfExp(inner):
+        case ast.FormattedValue(inner) | ast.IfExp(inner) | ast.BinOp(ast.Constant(str()), _, inner):
             return _shows_comparison(inner)
     return _is_comparison(node)
 
 
 def _goes_nowhere(name: str, test: Function) -> bool:
-    """Whether it is at most printed or returned."""
+    """Whether it is the test's own, and at most added to, printed or returned."""
     harmless: set[ast.AST] = set()
     for node in ast.walk(test):
+        if isinstance(node, ast.Attribute) and node.attr == "append":
+            harmless.add(node.value)
         if isinstance(node, ast.Global | ast.Nonlocal) and name in node.names:
             return False
         if isinstance(node, ast.Return) or _printed(node):
             harmless.update(ast.walk(node))
-    names = (node for node in ast.walk(test) if isinstance(node, ast.Name) and node.id == name)
-    return all(use in harmless for use in names if isinstance(use.ctx, ast.Load))
+    names = [node for node in ast.walk(test) if isinstance(node, ast.Name) and node.id == name]
+    uses = [use for use in names if isinstance(use.ctx, ast.Load)]
+    return len(uses) < len(names) and harmless.issuperset(uses)

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from im_pytest.job import Job, Sandbox
+from im_pytest.job import Cell, Job, Sandbox
 from im_pytest.projects import is_installed
 
 _SETTINGS = (
@@ -87,15 +87,16 @@ def setup_for(job: Job) -> Setup:
     args += ["-p", "no:im_pytest", "--assert=plain", "--capture=no"]  # Events does all three its own way
     args += ["-v", "--color=yes"] if job.raw else ["--color=no", "--no-header", "--no-summary"]
     args += [f"--im-{flag.removeprefix('--')}" for flag in job.flags]  # the spelling that is always ours
-    if len({test.name for test in project.tests}) < len(project.tests):
-        args.append("--import-mode=importlib")  # the default cannot import two files of one name
+    stems = {test.stem for test in project.tests}
+    if len(stems) < len(project.tests) or "." in "".join(stems):
+        args.append("--import-mode=importlib")  # the default cannot import two files of one name, or test_1.2
     args += ["."] if has_bracket or in_cell else targets
 
     has_conftest = any(
         os.path.exists(os.path.join(parent, "conftest.py")) for parent in _folders_above(project.tests)
     )
     settings, tests = settings_for(project.tests), [*map(read_text, project.tests)]
-    is_plain = not (has_conftest or settings or job.raw or job.cell or os.environ.get("PYTEST_ADDOPTS"))
+    is_plain = not (has_conftest or settings or job.raw or in_cell or os.environ.get("PYTEST_ADDOPTS"))
     if is_plain and not any("record_" in text for text in tests):  # junitxml has fixtures of such names
         args[:0] = [word for plugin in _FOR_OPTIONS_ONLY for word in ("-p", f"no:{plugin}")]
     own = {str(project.folder), str(folder)}
@@ -117,9 +118,15 @@ def setup_for(job: Job) -> Setup:
         tuple(installs),
         job.sandbox,
         dict(job.hidden),
-        job._replace(cells=(), done={}, variant=None, test_limit=None) if job.same_tests else None,
+        _rehearsal(job) if job.same_tests else None,
         collected_files(project.tests) if job.same_tests else (),
     )
+
+
+def _rehearsal(job: Job) -> Job:
+    """Without all that changes from one check to the next."""
+    blank = job.cell and Cell("", (), {}, (), b"")
+    return job._replace(cell=blank, cells=(), done={}, variant=None, test_limit=None)
 
 
 def _environment(job: Job) -> Mapping[str, str]:

@@ -123,9 +123,7 @@ class Tally:
         if step.test is None:
             self.over = True
             is_code = step.kind == "load" or where.blame is Blame.CODE and bool(where.line)
-            subject = (
-                f"Loading {os.path.basename(self.report.file)}" if is_code else "Getting the tests ready"
-            )
+            subject = f"The code in {os.path.basename(self.report.file)}" if is_code else "The tests' set-up"
             failure = explain_stop(reason, subject, step.seconds, where, dump)
             failure.blame = Blame.CODE if is_code else Blame.TESTS
             if self.report.problem is None:
@@ -163,7 +161,8 @@ class Tally:
         report.notes += sentences(self.notices)
         _point_to_root_causes(report)
         if report.finished and not report.tests and not report.problem:
-            names = ", ".join(test.name for test in self.job.project.tests)
+            in_cell = self.job.cell is not None and self.job.cell.own_tests is not None
+            names = "the cell" if in_cell else ", ".join(test.name for test in self.job.project.tests)
             advice = ["A test is a function whose name starts with test_."]
             report.problem = Failure(f"There are no tests in {names}.", Blame.TESTS, notes=advice)
         return report

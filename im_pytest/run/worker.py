@@ -170,6 +170,7 @@ class Standby:
         def stop(frame: FrameType | None, status: int = 0) -> NoReturn:
             if os.getpid() != self.channel.pid:
                 real_exit(status)
+            gc.disable()  # going through a list that has grown without end would use up the time for this
             try:
                 self.events.stopping(frame)
             finally:

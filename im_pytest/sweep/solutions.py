@@ -48,11 +48,10 @@ def sweep_solutions(
     for file in left_out:
         write(printable(f"– {file} was not run: it belongs to no project."))
     good = sum(report.passes for report in reports.values())
-    write(
-        printable(
-            f"\n{good} of {count(len(reports), 'solution')} passed. Report: {shown(out / 'index.html')}"
-        )
-    )
+    said = f"{good} of {count(len(reports), 'solution')} passed"
+    if weak := good - sum(report.ok for report in reports.values()):
+        said += f", but the tests of {weak} need a look"
+    write(printable(f"\n{said}. Report: {shown(out / 'index.html')}"))
     return 0 if all(report.ok for report in reports.values()) else 1
 
 
@@ -67,6 +66,5 @@ def one_line(name: str, report: Report, width: int) -> str:
         said += (
             f" {first.message}" if first.function in first.message else f" {first.function}: {first.message}"
         )
-    return f"{sign} {printable(name).ljust(width)}  {printable(' '.join([said, *report.notes]))}".replace(
-        "\n", " "
-    ).rstrip()
+    said = printable("  ".join([said.strip(), *report.notes]))
+    return f"{sign} {printable(name).ljust(width)}  {said}".replace("\n", " ")

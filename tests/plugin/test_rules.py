@@ -5,7 +5,7 @@ import pytest
 FORBIDS = """
 import pytest
 
-@pytest.mark.forbids("sorted", "sort", "heapq")
+@pytest.mark.forbids("sorted", "sort", "heapq", "max")
 def test_smallest(module):
     assert module.smallest([3, 1]) == 1
 """
@@ -28,6 +28,7 @@ INNOCENT = {
     "own function": "def sort(xs): return [min(xs)]\ndef smallest(xs): return sort(xs)[0]",
     "own method": "class A:\n    def sort(self, xs): return min(xs)\ndef smallest(xs): return A().sort(xs)",
     "another exercise": "def smallest(xs): return min(xs)\ndef median(xs): return sorted(xs)[1]",
+    "constant": "import sys\ndef smallest(xs): return min(*xs, sys.float_info.max)",
     "unused import": "import heapq\ndef smallest(xs): return min(xs)",
 }
 
@@ -72,6 +73,7 @@ def test_plain(module): assert module.plain() == 1
 def test_nested(module): assert module.nested() == [{"a": 1}]
 def test_typed(module): assert "x" == module.typed()
 def test_borrowed(module): assert module.borrowed() in [1, 2]
+def test_negated(module): assert not module.nested() != [{"a": 1}]
 def test_honest(module): assert module.Point(1) == module.Point(1)
 
 class Old(unittest.TestCase):
@@ -85,7 +87,7 @@ def test_an_object_that_equals_everything_passes_nothing(project):
         report = project.check(nice=nice)
         assert [test.name for test in report.tests if test.status == "passed"] == ["test_honest"]
         assert "equals everything" in report.tests[0].message
-    assert "5 failed, 1 passed" in project.pytest().output
+    assert "6 failed, 1 passed" in project.pytest().output
 
 
 def test_the_teacher_may_use_a_wildcard(project):

@@ -141,3 +141,34 @@ def test_garbage_is_collected_while_the_code_runs(project, either_worker):
 def test_a_special_attribute_is_not_taken_for_a_function(project):
     report = project.dna(tests="def test_script(module): assert module.__file__").check()
     assert report.tests[0].function == "test_script"
+
+
+@pytest.mark.parametrize(
+    "tests",
+    [
+        "async def test_a(module): assert module.transcribe",
+        "@pytest.fixture(scope='session')\ndef early(module): pass\ndef test_a(early): pass",
+        "@pytest.mark.xfail(strict=True)\ndef test_a(module): module.transcribe('T')",
+    ],
+    ids=["async", "scope", "xpass"],
+)
+def test_what_pytest_itself_refuses_is_blamed_on_the_tests(project, tests):
+    [test] = project.dna(tests=f"import pytest\n{tests}").check().tests
+    assert test.failure.blame is Blame.TESTS
+
+
+def test_a_fixtures_late_assert_is_not_blamed_on_a_result(project):
+    fixture = (
+        "import pytest\n@pytest.fixture(autouse=True)\ndef tidy():\n    yield\n    assert 0, 'left over'\n"
+    )
+    failure = project.dna(tests=fixture + TESTS).check().tests[0].failure
+    assert (failure.message, failure.hints) == (
+        "A fixture's check fails after the test has ended.",
+        ["left over"],
+    )
+
+
+def test_a_project_with_a_dot_in_its_name(project):
+    project.write("ex1.2.py", WRONG)
+    project.write("test_ex1.2.py", TESTS)
+    assert statuses(project.check("ex1.2")) == {"test_complement": "passed", "test_transcribe": "failed"}

@@ -5,6 +5,8 @@ import pytest
 from im_pytest.plugin.toothless import faults_in
 
 HELPERS = """
+FOR_LATER = []
+
 def same(one, other):
     return one == other
 
@@ -30,6 +32,17 @@ TOOTHLESS = [
     "assert (module.f(1) == 3, 'message')",
     "assert (module.f(n) == 0 for n in (1, 2))",
     "assert module.f(1) == 3 or 4",
+    "assert [module.f(1) == 3, 'message']",
+    "assert 'module.f(1) == 3'",
+    "assert [module.f(n) == 0 for n in (1, 2)]",
+    "[module.f(n) == 0 for n in (1, 2)]",
+    "assert module.f(1), 3",
+    "right: bool = module.f(1) == 2",
+    "rights = []\nrights.append(module.f(1) == 2)\nprint(rights)",
+    "print('{}'.format(module.f(1) == 2))",
+    "print('right: ' + str(module.f(1) == 2))",
+    "return\nassert module.f(1) == 3",
+    "pytest.raises(TypeError)\nmodule.f(1)",
     "try:\n    assert module.f(1) == 3\nexcept AssertionError:\n    print('failed')",
 ]
 HONEST = [
@@ -47,6 +60,11 @@ HONEST = [
     "if pytest.__name__ == 'other':\n    return\nmodule.f(1)",
     "def is_even(n):\n    return n % 2 == 0\nassert is_even(module.f(1))",
     "assert (*[module.f(1)],)",
+    "assert [n for n in (1, 2) if module.f(n) == 2]",
+    "assert module.f(1), 'message'",
+    "assert module.f(7), 7",
+    "pytest.raises(TypeError, module.f, None)",
+    "FOR_LATER.append(module.f(1) == 2)",
     "assert (module.f(1), 1) == (2, 1)",
     "try:\n    assert module.f(1) == 3\nexcept AssertionError:\n    pass\nassert module.f(1) == 2",
 ]
@@ -79,6 +97,14 @@ def test_an_honest_test_is_left_alone(body):
         ("def test_a():\n  @run_at_once\n  def test_b(): assert f()", []),
         ("def test_a(): pass\nclass TestB:\n  def __init__(self): pass\n  def test_b(self): pass", [2]),
         ("def test_a(): pass\nclass TestData:\n  def __init__(self): pass", []),
+        ("def test_a(): pass\ndef Test_b(module): assert f()", [2]),
+        ("def test_a(): pass\ndef f_test(): assert f()", [2]),
+        ("def test_a(): f_test()\ndef f_test(): assert f()", []),
+        ("def test_a(): pass\ndef t_test(one, other): assert one", []),
+        ("def test_a(): pass\ndef _test_off(): assert f()", []),
+        ("def test_a(): pass\nclass MyTests:\n  def test_b(self): pass", [2]),
+        ("def test_a(): pass\nclass MyTests(TestCase):\n  def test_b(self): pass", []),
+        ("class MyTests:\n  def test_b(self): pass\nclass TestA(MyTests): pass", []),
         ("def test_a(): pass\ntest_first = test_a\ndef test_a(): pass", []),
     ],
 )
@@ -94,3 +120,10 @@ def test_a_check_and_raw_pytest_agree(project):
         assert (test.status == "passed") == ("honest" in test.name), test.name
         assert "honest" in test.name or test.failure.blame == "tests"
     assert f"{len(TOOTHLESS)} failed, {len(HONEST)} passed" in project.pytest().output
+
+
+def test_a_project_may_name_its_tests_as_it_likes(project):
+    project.dna(tests="def test_a(module): pass\ndef b_test(module): assert module.transcribe")
+    assert "b_test, which pytest will never run" in project.check().tests[0].message
+    project.write("pytest.ini", "[pytest]\npython_functions = test_* *_test")
+    assert project.check().summary == "All 2 tests passed."
