@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
+from im_pytest.words import count
+
 
 class Notice(NamedTuple):
     """Equal notices are counted together: "3 slow tests left out. To run them, ..."."""
@@ -22,6 +24,6 @@ def sentences(notices: Iterable[Sequence[str]]) -> list[str]:
     for noun, words, name in notices:
         names.setdefault((noun, words), []).append(name)
     return [
-        f"{len(found):,} {noun}{'s' * (len(found) > 1)} {words} {', '.join(filter(None, found))}".rstrip()
+        f"{count(len(found), noun)} {words} {', '.join(filter(None, found))}".rstrip()
         for (noun, words), found in names.items()
     ]

@@ -16,11 +16,11 @@ from im_pytest.projects import (
     shown,
     solution_suffix,
 )
-from im_pytest.report import count
 from im_pytest.run.layout import is_for_teachers, layout_of, path_parts
 from im_pytest.run.setup import read_text
 from im_pytest.sweep.candidates import Candidate
 from im_pytest.sweep.discovery import find_projects, without_copies
+from im_pytest.words import count
 
 
 def release(source: str, destination: str) -> str:

@@ -17,7 +17,7 @@ from im_pytest.explain.snapshots import Unknown
 from im_pytest.explain.stock_advice import BY_MESSAGE
 from im_pytest.explain.testfile import FunctionNode
 from im_pytest.explain.values import kind_of, noun_for, show
-from im_pytest.report import count
+from im_pytest.words import count
 
 RAISE_REACHED = "The raise on this line was reached. Should it be, with this input?"
 

@@ -12,7 +12,7 @@ from im_pytest.explain.scope import Scope
 from im_pytest.explain.snapshots import ATOMS, Unknown
 from im_pytest.explain.subjects import subject_of
 from im_pytest.explain.values import kind_of, show
-from im_pytest.report import count
+from im_pytest.words import count
 
 
 class Operator(NamedTuple):

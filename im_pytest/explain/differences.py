@@ -13,7 +13,7 @@ from im_pytest.explain.patience import safely
 from im_pytest.explain.snapshots import ATOMS, attributes, library_of
 from im_pytest.explain.texts import first_mismatch, text_note
 from im_pytest.explain.values import WITH_KEY, Path, is_approx, kind_of, show
-from im_pytest.report import count
+from im_pytest.words import count
 
 Same = Callable[[Any, Any], bool]
 

@@ -23,7 +23,8 @@ from im_pytest.explain.signals import AskedForInput, HitBreakpoint
 from im_pytest.explain.snapshots import Unknown, held
 from im_pytest.explain.subjects import subject_of
 from im_pytest.explain.values import error_text, kind_of, show
-from im_pytest.report import Blame, Failure, count
+from im_pytest.report import Blame, Failure
+from im_pytest.words import count
 
 _HALTS: dict[type[BaseException], tuple[str, str]] = {
     AskedForInput: (

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from im_pytest.explain.values import show
-from im_pytest.report import count
+from im_pytest.words import count
 
 
 def table_difference(wanted: Any, got: Any, same: Callable[[Any, Any], bool]) -> str | None:

@@ -9,11 +9,9 @@ found key, value      probing               idle / interrupted
 import io
 import os
 import sys
-import threading
 from collections.abc import Callable, Generator, Iterator
-from contextlib import contextmanager, redirect_stderr, redirect_stdout, suppress
+from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from dataclasses import asdict
-from functools import partial
 from importlib import import_module
 from pathlib import Path
 from types import FrameType
@@ -22,7 +20,7 @@ from typing import Any
 import pytest
 
 from im_pytest.explain.scene import Scene, steps_to
-from im_pytest.job import Job, Send, Variant
+from im_pytest.job import Job, Send
 from im_pytest.plugin.code import FreshFinder, FreshLoader
 from im_pytest.plugin.console import NoKeyboard, Screen, disable_debugger
 from im_pytest.plugin.course import COURSE, Course
@@ -31,6 +29,7 @@ from im_pytest.plugin.loading import TestLoader, WatchedCode
 from im_pytest.plugin.markers import marked_names, marked_number
 from im_pytest.plugin.outcomes import Outcomes
 from im_pytest.plugin.rules import start_vetting
+from im_pytest.plugin.threads import Threads
 from im_pytest.projects import is_hidden_test
 from im_pytest.report import Blame, Failure, Result, Status
 
@@ -52,7 +51,7 @@ class Events:
         self.terminal = io.StringIO()  # pytest's own output
         self.screen = Screen(lambda text: self.send("print", text))
         self.patch = pytest.MonkeyPatch()
-        self.threads: set[threading.Thread] = set()
+        self.threads = Threads()
         self.finished = False
         self.recursion_limit = sys.getrecursionlimit()
         self.rehearsal: Job | None = None  # if set, tests are collected for it before the real job is known
@@ -224,7 +223,7 @@ class Events:
             result.hidden = item.path in hidden
             self.outcomes.add(result)
         self.send("collected", [result.to_dict() for result in self.outcomes.results.values()])
-        self.threads = set(threading.enumerate())
+        self.threads.expect_these()
 
     def function_of(self, item: pytest.Item) -> str:
         candidates = marked_names(item, "requires")
@@ -285,36 +284,18 @@ class Events:
         self.outcomes.count(report)
 
     def pytest_runtest_logfinish(self, nodeid: str) -> None:
-        if threading.active_count() > len(self.threads):
-            self.note_threads(self.outcomes.results[nodeid].function)
+        for left in self.threads.left_running(self.scene):
+            fate = "" if self.hears_ctrl_c else " It was stopped with the check."
+            self.send("note", f"{self.outcomes.results[nodeid].function} left {left}.{fate}")
         self.outcomes.end_test()
-
-    def probe(self, variant: Variant) -> None:
-        from im_pytest.plugin.probe import Probe
-
-        self.send("found", "unnoticed", None)
-        self.send("probing")
-        with suppress(Exception):  # then no input was found, which is held against no one
-            found = Probe(*(partial(self.code.version, variant, one) for one in (False, True))).search(
-                variant
-            )
-            self.send("found", "unnoticed", found)
-
-    def note_threads(self, function: str) -> None:
-        frames = sys._current_frames()
-        for thread in set(threading.enumerate()) - self.threads:
-            self.threads.add(thread)
-            steps = self.scene.code_steps(steps_to(frames.get(thread.ident or 0)))
-            if steps or not thread.daemon:
-                place = f", at line {steps[-1].line} of {self.scene.label(steps[-1].file)}" if steps else ""
-                fate = "" if self.hears_ctrl_c else " It was stopped with the check."
-                self.send("note", f"{function} left a thread running{place}.{fate}")
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> Generator[None]:
         self.send("idle")
         if self.job.variant and self.job.variant.probe and self.outcomes.all_passed():
-            self.probe(self.job.variant)
+            from im_pytest.plugin.probe import look_for_input
+
+            look_for_input(self.code, self.job.variant, self.send)
         yield
         if session.exitstatus not in (pytest.ExitCode.INTERNAL_ERROR, pytest.ExitCode.USAGE_ERROR):
             self.send("finished", self.terminal.getvalue() if self.job.raw else "")

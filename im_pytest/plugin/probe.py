@@ -12,7 +12,8 @@ from pathlib import Path
 from types import FrameType
 from typing import Any
 
-from im_pytest.job import Variant
+from im_pytest.job import Send, Variant
+from im_pytest.plugin.loading import WatchedCode
 from im_pytest.plugin.seen import Seen, difference, plain
 from im_pytest.plugin.trials import Step, Trial, constants_in, files_in, from_seed, guesses, trials, written
 from im_pytest.projects import is_installed
@@ -26,6 +27,14 @@ REPEATS = 20  # of a finding, before it is believed
 Finding = tuple[Trial, str, str]  # the input, what it gives now, and what it gives with the change
 
 Version = Callable[[], dict[str, Any]]  # gives a fresh copy of the code's names
+
+
+def look_for_input(code: WatchedCode, variant: Variant, send: Send) -> None:
+    send("found", "unnoticed", None)
+    send("probing")
+    with suppress(Exception):  # then no input was found, which is held against no one
+        probe = Probe(lambda: code.version(variant, False), lambda: code.version(variant, True))
+        send("found", "unnoticed", probe.search(variant))
 
 
 class _TooLong(BaseException):

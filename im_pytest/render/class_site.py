@@ -26,7 +26,8 @@ from im_pytest.render.mistakes import own_line
 from im_pytest.render.overview import Overview
 from im_pytest.render.site import without_source, write
 from im_pytest.render.text import printable
-from im_pytest.report import FORMAT, Report, Result, Status, count
+from im_pytest.report import FORMAT, Report, Result, Status
+from im_pytest.words import count
 
 HANDINS, FEEDBACK = "handins", "feedback"
 

@@ -15,7 +15,7 @@ from pathlib import Path
 from im_pytest.marks import Student
 from im_pytest.render.grades import Entry, number
 from im_pytest.render.sheet import Person, Sheet, at, plain, to_number
-from im_pytest.report import count
+from im_pytest.words import count
 
 NO_ROW = "Handed in, but not matched to a row"
 NO_HAND_IN = "In the sheet, but not matched to a hand-in"

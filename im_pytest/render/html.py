@@ -17,7 +17,8 @@ from markupsafe import Markup
 
 from im_pytest.render import ansi
 from im_pytest.render.text import printable
-from im_pytest.report import BROKEN, Blame, Failure, Group, Report, Result, Status, count
+from im_pytest.report import BROKEN, Blame, Failure, Group, Report, Result, Status
+from im_pytest.words import count
 
 # A notebook stores every panel it shows, so a panel stays small however many tests fail.
 MAX_FUNCTIONS = 40

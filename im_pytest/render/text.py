@@ -6,7 +6,9 @@ import sys
 from collections.abc import Iterator
 from typing import TextIO
 
-from im_pytest.report import BROKEN, Blame, Excerpt, Failure, Group, Report, Status, Strength, count
+from im_pytest.gaps import Strength
+from im_pytest.report import BROKEN, Blame, Excerpt, Failure, Group, Report, Status
+from im_pytest.words import count
 
 SHOWN_PER_FUNCTION = 3
 SHOWN_IN_ALL = 12

@@ -8,8 +8,9 @@ from io import BytesIO
 from tokenize import detect_encoding
 from typing import Any, NamedTuple
 
+from im_pytest.gaps import Gap
 from im_pytest.job import Job, Variant
-from im_pytest.report import Gap, Report, Status
+from im_pytest.report import Report, Status
 from im_pytest.run.layout import earlier_solutions
 from im_pytest.run.pool import Pool
 from im_pytest.run.scratch import Scratches

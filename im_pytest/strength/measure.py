@@ -7,9 +7,10 @@ from itertools import islice
 from pathlib import Path
 
 from im_pytest import contain
+from im_pytest.gaps import Gap, Strength
 from im_pytest.job import Job, Variant
 from im_pytest.projects import is_hidden_test
-from im_pytest.report import Gap, Report, Status, Strength, count
+from im_pytest.report import Report, Status
 from im_pytest.run.layout import layout_of
 from im_pytest.run.parallel import in_parallel, processors
 from im_pytest.run.pool import Pool
@@ -20,6 +21,7 @@ from im_pytest.run.supervisor import Watcher
 from im_pytest.strength.bench import Bench, Definition, Places, passed_in
 from im_pytest.strength.changes import Change, Function, changes_in, emptied, parsed
 from im_pytest.strength.remarks import constant_asserts, lines_of, unreached
+from im_pytest.words import count
 
 MOST_CHANGES = 2000
 MOST_SECONDS = 600

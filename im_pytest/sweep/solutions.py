@@ -10,10 +10,11 @@ from im_pytest.checks import job_for, not_started
 from im_pytest.projects import Project, missing_code, shown
 from im_pytest.render.progress import status_line, when_slow
 from im_pytest.render.text import Pen, has_colour, printable, write
-from im_pytest.report import Report, count
+from im_pytest.report import Report
 from im_pytest.run.parallel import in_parallel
 from im_pytest.run.pool import Pool
 from im_pytest.run.supervisor import run
+from im_pytest.words import count
 
 
 def sweep_solutions(
