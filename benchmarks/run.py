@@ -106,7 +106,7 @@ CASES: list[tuple[str, Callable[[], dict[str, str]], Timer]] = [
     (
         "strength, 50 lines",
         lambda: inputs.project(8, 2),
-        command(*CHECK, "--strength", times=2, ours_only=True),
+        command(*CHECK, "--strength", times=3, exits=1, ours_only=True),
     ),
     ("2,000 file cases", lambda: inputs.file_cases(2000, True), command(*CHECK, times=2, ours_only=True)),
     ("2,000 parametrized tests", lambda: inputs.file_cases(2000, False), command(*CHECK, times=2)),
