@@ -1,6 +1,8 @@
 """Run by run.py with one side's Python, in a project's folder: times checks that follow each other.
 
 in_a_session.py check|magic TIMES PAUSE
+
+With no TIMES, it is the import and the first check that are timed, less the pause between them.
 """
 
 import io
@@ -19,12 +21,14 @@ if interface == "magic":
     from IPython.core.interactiveshell import InteractiveShell
 
     shell = InteractiveShell.instance()
+    began = time.perf_counter()
     shell.run_cell("import im_pytest")
 
     def check(edited: str) -> None:
         shell.run_cell(f"%%test sums\n{edited}").raise_error()
 
 else:
+    began = time.perf_counter()
     import im_pytest
 
     def check(edited: str) -> None:
@@ -38,7 +42,7 @@ def footprint() -> str:
     return f"{this.memory_info().rss >> 20} MB, {len(alive)} processes, {this.num_fds()} descriptors"
 
 
-taken = []
+importing, taken = time.perf_counter() - began, []
 for number in range(times + 2):
     edited = f"{source}\nEDIT = {number}\n"
     Path("sums.py").write_text(edited, encoding="utf-8")
@@ -51,4 +55,4 @@ for number in range(times + 2):
         time.sleep(0.2)
         print(f"after {number} checks: {footprint()}")
 Path("sums.py").write_text(source, encoding="utf-8")
-print(statistics.median(taken[2:]))
+print(statistics.median(taken[2:]) if times else importing + taken[0])

@@ -11,6 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from math import inf
 from os import cpu_count
 from pathlib import Path
+from statistics import median
 from subprocess import TimeoutExpired
 
 import inputs
@@ -27,11 +28,16 @@ def session(interface: str, times: int = 30, pause: float = 0) -> Timer:
         if side.is_peer and times >= 1000:
             return None
         script = str(Path(__file__).with_name("in_a_session.py").absolute())
-        *said, median = side.run(folder, "python", script, interface, str(times), str(pause)).splitlines()
+        *said, taken = side.run(folder, "python", script, interface, str(times), str(pause)).splitlines()
         print(*said, sep="\n", end="\n" if said else "", file=sys.stderr)
-        return float(median)
+        return float(taken)
 
     return timer
+
+
+def first_check(interface: str, pause: float = 0) -> Timer:
+    once = session(interface, 0, pause)
+    return lambda side, folder: median(once(side, folder) or 0 for _ in range(5))
 
 
 def in_marimo(side: Side, folder: Path) -> float:
@@ -86,6 +92,10 @@ CASES: list[tuple[str, Callable[[], dict[str, str]], Timer]] = [
     ("check() again, pandas", lambda: inputs.project(imports=PANDAS), session("check")),
     ("check() again, pandas and matplotlib", lambda: inputs.project(imports=PLOTS), session("check")),
     ("check() 1,000 times", inputs.project, session("check", 1000)),
+    ("import and first check()", inputs.project, first_check("check")),
+    ("import and first %%test", inputs.project, first_check("magic")),
+    ("import and first %%test, a second apart", inputs.project, first_check("magic", pause=1)),
+    ("%%test again, 30 tests", lambda: inputs.project(6, 5), session("magic", 15)),
     ("%%test again", inputs.project, session("magic")),
     ("%%test again, pandas", lambda: inputs.project(imports=PANDAS), session("magic")),
     ("check() again, in marimo", inputs.project, in_marimo),

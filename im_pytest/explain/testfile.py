@@ -5,6 +5,7 @@ Only the test file is changed. The student's code runs as it is, at full speed.
 
 import ast
 import re
+import warnings
 from functools import cached_property, lru_cache
 from types import CodeType
 from typing import Any, TypeGuard
@@ -15,6 +16,10 @@ RECORDER = "@recorder"  # a global that no test can name or clash with
 
 Span = tuple[int, int | None, int, int | None]
 FunctionNode = ast.FunctionDef | ast.AsyncFunctionDef
+
+_SPAN_FIELDS = ("lineno", "end_lineno", "col_offset", "end_col_offset")
+_LEAVES = (ast.Constant, ast.pattern, ast.expr_context, ast.arg, ast.cmpop, ast.operator)
+_LOAD = ast.Load()
 
 
 def span(node: ast.expr | ast.stmt) -> Span:
@@ -43,13 +48,13 @@ class _Instrument(ast.NodeTransformer):
         self.items: set[ast.expr] = set()
 
     def ask(self, method: str, at: ast.expr | ast.stmt, *arguments: ast.expr) -> ast.expr:
-        here = {"lineno": at.lineno, "col_offset": at.col_offset}
-        here |= {"end_lineno": at.end_lineno or 0, "end_col_offset": at.end_col_offset or 0}
-        function = ast.Attribute(ast.Name(RECORDER, ast.Load(), **here), method, ast.Load(), **here)
-        return ast.Call(function, [ast.Constant(span(at), **here), *arguments], [], **here)  # type: ignore[arg-type]
+        place = span(at)
+        here: dict[str, Any] = dict(zip(_SPAN_FIELDS, place, strict=True))
+        function = ast.Attribute(ast.Name(RECORDER, _LOAD, **here), method, _LOAD, **here)
+        return ast.Call(function, [ast.Constant(place, **here), *arguments], [], **here)  # type: ignore[arg-type]
 
     def visit(self, node: ast.AST) -> Any:
-        if isinstance(node, ast.Constant | ast.pattern | ast.expr_context | ast.arg):
+        if isinstance(node, _LEAVES):
             return node
         changed = super().visit(node)
         if self.asserting and isinstance(node, ast.expr) and _has_value(node):
@@ -134,7 +139,8 @@ class TestFile:
 
     @cached_property
     def tree(self) -> ast.Module:
-        return ast.parse(self.source, self.path)
+        with warnings.catch_warnings(action="ignore"):  # about the test file's style, not the student's work
+            return ast.parse(self.source, self.path)
 
     @cached_property
     def words(self) -> frozenset[str]:
@@ -163,8 +169,10 @@ class TestFile:
 
     @cached_property
     def recording(self) -> CodeType:
+        # Parsing is slow, so the tree is used up, unless some of its nodes have been handed out.
+        spare = None if vars(self).keys() & {"functions", "expressions"} else vars(self).pop("tree", None)
         try:
-            tree = _Instrument().visit(ast.parse(self.source, self.path))
+            tree = _Instrument().visit(spare or ast.parse(self.source, self.path))
             return compile(tree, self.path, "exec", dont_inherit=True, optimize=0)
         except RecursionError:  # a sum of hundreds of terms: the tests still run, with plainer messages
             return compile(self.source, self.path, "exec", dont_inherit=True, optimize=0)

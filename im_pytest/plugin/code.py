@@ -9,9 +9,14 @@ from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
 from types import CodeType, ModuleType, TracebackType
+from typing import TYPE_CHECKING
 
+from im_pytest import _import
 from im_pytest.job import IS_LOADING
 from im_pytest.projects import ProjectError, is_installed, missing_code
+
+if TYPE_CHECKING:
+    from im_pytest.plugin.unrun import Fault
 
 
 class FreshLoader(SourceFileLoader):
@@ -68,7 +73,7 @@ class Code:
         self.name = name
         self.path = path
         self.solution = solution
-        self._test_sources: dict[str, bytes] = {}
+        self._faults: dict[str, dict[int, Fault]] = {}
         self.module: ModuleType | None = None
         self.error: tuple[Exception, TracebackType | None] | None = None
 
@@ -129,10 +134,14 @@ class Code:
         with redirect_stdout(void), redirect_stderr(void):
             exec(self.compiled(), vars(module))
 
-    def test_source(self, file: str) -> bytes:
-        if file not in self._test_sources:
-            self._test_sources[file] = Path(file).read_bytes() if os.path.isfile(file) else b""
-        return self._test_sources[file]
+    def faults(self, file: str) -> "dict[int, Fault]":
+        """Of one of its test files."""
+        if file not in self._faults:
+            source = Path(file).read_bytes() if os.path.isfile(file) else b""
+            self._faults[file] = _import("plugin.toothless").faults_in(
+                _import("explain.testfile").TestFile(file, source)
+            )
+        return self._faults[file]
 
     def label(self, file: str) -> str:
         return os.path.basename(file)

@@ -201,8 +201,7 @@ def _refuse_unearned_pass(item: pytest.Item, course: Course) -> None:
     code = course.code_for(item.path)
     function = inspect.unwrap(item.function) if isinstance(item, pytest.Function) else None
     test = getattr(function, "__code__", None)
-    faults_in = _import("plugin.toothless").faults_in
-    if test and (fault := faults_in(code.test_source(test.co_filename)).get(test.co_firstlineno)):
+    if test and (fault := code.faults(test.co_filename).get(test.co_firstlineno)):
         _import("plugin.rules").refuse_toothless(fault, code.label(test.co_filename), item.config)
     if course.vet and course.vet.suspects:
         _import("plugin.rules").refuse_equal_to_everything(course.vet)

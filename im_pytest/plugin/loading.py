@@ -21,6 +21,7 @@ from im_pytest.job import Job, Variant
 from im_pytest.plugin.code import Code, FreshLoader
 from im_pytest.plugin.grouping import names_used
 from im_pytest.plugin.toothless import faults_in
+from im_pytest.plugin.unrun import Fault
 from im_pytest.projects import is_installed
 
 Watch = Callable[[str], AbstractContextManager[None]]  # takes the label of a hand-in's cell, or nothing
@@ -36,6 +37,9 @@ def _rewritten(file: TestFile) -> CodeType:
     return compile(with_vetting(tree), file.path, "exec", dont_inherit=True, optimize=0)
 
 
+_faults = lru_cache(maxsize=64)(faults_in)
+
+
 def compile_tests(file: TestFile, pytest_explains: bool) -> CodeType:
     return _rewritten(file) if pytest_explains else file.recording
 
@@ -47,8 +51,8 @@ def prepare(
     for path in tests:
         with suppress(OSError, SyntaxError, ValueError, RecursionError):
             file = test_file(str(path), hidden.get(str(path)) or path.read_bytes())
+            _faults(file)
             compile_tests(file, pytest_explains)
-            faults_in(file.source)
             if at_leisure:  # many a run never asks for it
                 names_used(file, project, frozenset())
 
@@ -112,9 +116,9 @@ class WatchedCode(Code):
         exec(compile(source, str(self.path), "exec", dont_inherit=True), names)
         return names
 
-    def test_source(self, file: str) -> bytes:
+    def faults(self, file: str) -> dict[int, Fault]:
         recorder = self.scene.recorders.get(file)
-        return recorder.file.source if recorder else super().test_source(file)
+        return _faults(recorder.file) if recorder else super().faults(file)
 
     def _run_cells(self, module: ModuleType) -> None:
         """A notebook that was handed in. As in the notebook, one cell's error does not stop the next."""

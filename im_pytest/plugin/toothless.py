@@ -1,13 +1,11 @@
 """Finds the lines that keep a test from ever failing."""
 
 import ast
-import warnings
 from collections.abc import Iterator
-from functools import lru_cache
 from itertools import pairwise
 
 from im_pytest.explain.testfile import FunctionNode as Function
-from im_pytest.explain.testfile import first_line
+from im_pytest.explain.testfile import TestFile, first_line
 from im_pytest.plugin.unrun import Fault, blocks, inner_blocks, mentions, never_run, tests_in
 
 _JUDGING_WORDS = ("assert", "raises", "warns", "fail", "check", "verify", "expect")
@@ -15,12 +13,10 @@ _PLAIN_CONTEXTS = ("open", "patch", "redirect_", "subTest", "monkeypatch", "Temp
 _ADD_ASSERT = "Put assert in front of it."
 
 
-@lru_cache(maxsize=64)
-def faults_in(source: bytes) -> dict[int, Fault]:
+def faults_in(file: TestFile) -> dict[int, Fault]:
     """By the first line of the test that has to answer for it."""
     try:
-        with warnings.catch_warnings(action="ignore"):  # compiling the file has given them already
-            tree = ast.parse(source)
+        tree = file.tree
     except (SyntaxError, ValueError):
         return {}
     helpers = {node.name: node for node in tree.body if isinstance(node, Function)}

@@ -20,6 +20,7 @@ Event = list[Any]
 
 _LONGEST_EVENT = 64 << 20
 _HANDOVER_SECONDS = 10
+_EAGER_READS = 200
 
 
 def has_processes() -> bool:
@@ -44,6 +45,7 @@ class Process:
         self.dump: deque[str] = deque(maxlen=300)  # what faulthandler wrote between the events
         self._lines: deque[bytes] = deque()
         self._partial = bytearray()
+        self._reads = 0
 
     def receive(self, seconds: float) -> Event | None:
         """The next event, or None if there is none in time. Raises EOFError when the process is gone."""
@@ -52,6 +54,9 @@ class Process:
             while self._lines:
                 if event := self._parse(self._lines.popleft()):
                     return event
+            self._reads += 1
+            if self._reads > _EAGER_READS and not self._partial:
+                time.sleep(0.002)  # in a long run, waking this process for every event slows the worker
             left = deadline - time.monotonic()
             data = self._read(left) if left > 0 else None
             if data is None:

@@ -19,7 +19,8 @@ _SETTINGS = (
     "tox.ini",
     "setup.cfg",
 )
-_FOR_OPTIONS_ONLY = ("junitxml", "pastebin", "stepwise")  # pytest's own; loading them costs milliseconds
+# Plugins of pytest's own that cost time, and do nothing unless an option or a fixture asks.
+_FOR_OPTIONS_ONLY = ("junitxml", "pastebin", "stepwise", "setuponly", "setupplan", "faulthandler")
 _IMPORT = re.compile(r"^[ \t]*(?:from +([\w.]+) +import +\(?([\w, ]*)|import +([\w., ]+))", re.MULTILINE)
 _CHANGES_HOW_IMPORTS_GO = re.compile(r"\benviron\b|\bsys\.path\b")
 _NOT_PRELOADED = {*sys.stdlib_module_names, "pytest", "im_pytest"}

@@ -2,6 +2,7 @@ from textwrap import dedent, indent
 
 import pytest
 
+from im_pytest.explain.testfile import TestFile
 from im_pytest.plugin.toothless import faults_in
 
 HELPERS = """
@@ -70,18 +71,22 @@ HONEST = [
 ]
 
 
+def faults(source):
+    return faults_in(TestFile("test_dna.py", source.encode()))
+
+
 def as_test(body, name="test_f"):
     return f"def {name}(module):\n{indent(body, '    ')}\n"
 
 
 @pytest.mark.parametrize("body", TOOTHLESS)
 def test_a_test_that_cannot_fail_is_found(body):
-    assert list(faults_in((as_test(body) + HELPERS).encode())) == [1]
+    assert list(faults(as_test(body) + HELPERS)) == [1]
 
 
 @pytest.mark.parametrize("body", HONEST)
 def test_an_honest_test_is_left_alone(body):
-    assert faults_in((as_test(body) + HELPERS).encode()) == {}
+    assert faults(as_test(body) + HELPERS) == {}
 
 
 @pytest.mark.parametrize(
@@ -109,7 +114,7 @@ def test_an_honest_test_is_left_alone(body):
     ],
 )
 def test_tests_that_never_run(source, lines):
-    assert [fault.line for fault in faults_in(dedent(source).encode()).values()] == lines
+    assert [fault.line for fault in faults(dedent(source)).values()] == lines
 
 
 def test_a_check_and_raw_pytest_agree(project):
