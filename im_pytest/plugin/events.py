@@ -221,6 +221,7 @@ class Events:
             points = marked_number(item, "points")
             result = Result(item.nodeid, self.function_of(item), points=1 if points is None else points)
             result.hidden = item.path in hidden
+            item.location  # noqa: B018  # slow and cached: after a rehearsal, every worker inherits it
             self.outcomes.add(result)
         self.send("collected", [result.to_dict() for result in self.outcomes.results.values()])
         self.threads.expect_these()
