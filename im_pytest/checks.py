@@ -9,7 +9,7 @@ from im_pytest.projects import Project, ProjectError, find_project, is_hidden_te
 from im_pytest.report import Blame, Failure, Report
 from im_pytest.run.pool import Pool
 from im_pytest.run.setup import collected_files
-from im_pytest.run.static_tests import is_static
+from im_pytest.run.static_tests import collects_the_same
 from im_pytest.run.supervisor import Watcher, run
 
 _LAST_SEEN: dict[tuple[Path, ...], int] = {}
@@ -56,9 +56,7 @@ def check_job(job: Job, options: Namespace, pool: Pool, watcher: Watcher | None 
 
 def _tests_stay_the_same(job: Job) -> bool:
     """Whether to collect them ahead of the next check. Not while they are being edited."""
-    if job.raw or (job.cell and job.cell.own_tests is not None):
-        return False
     files = collected_files(job.project.tests)
     is_unchanged = _LAST_SEEN.get(job.project.tests, hash(files)) == hash(files)
     _LAST_SEEN[job.project.tests] = hash(files)
-    return is_unchanged and all(is_static(text, job.project.name) for _, text in files)
+    return is_unchanged and collects_the_same(job, files)

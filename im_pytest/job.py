@@ -77,6 +77,10 @@ class Job(NamedTuple):
         return self.raw or not self.nice
 
     @property
+    def has_tests_in_cell(self) -> bool:
+        return self.cell is not None and self.cell.own_tests is not None
+
+    @property
     def gate_flags(self) -> tuple[str, ...]:
         """The flags for a run that must not write case files."""
         return tuple(flag for flag in self.flags if not flag.endswith("-cases"))

@@ -89,9 +89,7 @@ class Events:
         self.code.before_loading = self.take_real_job
         config.stash[COURSE] = Course(project.folder, only=self.code)
         self.vet = config.stash[COURSE].vet = start_vetting(self.scene.calls.modules, self.patch)
-        if self.job.survey or self.job.variant:  # the same tests must give the same findings
-            for name in ["random", *["numpy.random"] * ("numpy" in sys.modules)]:
-                import_module(name).seed(0)  # numpy loads its own only when it is first used
+        self.fix_chance()
         if self.job.survey:
             from im_pytest.plugin.survey import Survey
 
@@ -99,6 +97,11 @@ class Events:
         config.add_cleanup(self.patch.undo)
         config.add_cleanup(config.stash[COURSE].close)
         config.stash[COURSE].enter(project.tests[0])
+
+    def fix_chance(self) -> None:
+        if self.job.survey or self.job.variant:  # the same tests must give the same findings
+            for name in ["random", *["numpy.random"] * ("numpy" in sys.modules)]:
+                import_module(name).seed(0)  # numpy loads its own only when it is first used
 
     def send(self, *event: object) -> None:
         if self.held_back is None:
@@ -113,6 +116,7 @@ class Events:
             self.job, self._send = self.next_job()
             self.outcomes.job = self.job
             self.code.take(self.job)
+            self.fix_chance()
             self.on_collection()
             for event in events:
                 self.send(*event)
@@ -189,6 +193,7 @@ class Events:
             raise
         finally:
             self.take_real_job()
+            session.config.option.maxfail = int(self.job.failfast)  # late, so that either can use one standby
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_ignore_collect(self, collection_path: Path) -> bool:

@@ -9,8 +9,9 @@ import pytest
 from im_pytest.plugin.console import mute_terminal
 from im_pytest.plugin.hooks import stop_caching
 
-# Options in a project's settings that would run no test, run them in another process, or wait for a person.
+# Options in a project's settings that would leave tests out, run them elsewhere, or wait for a person.
 _SWITCHED_OFF = {
+    "maxfail": 0,
     "collectonly": False,
     "setuponly": False,
     "setupplan": False,

@@ -81,10 +81,10 @@ def setup_for(job: Job) -> Setup:
     targets = [str(test.relative_to(folder)) for test in project.tests]
     # pytest reads a [ in a path as the start of a test's parameters. Events picks the files from a folder.
     has_bracket = any("[" in target for target in targets)
-    in_cell = job.cell is not None and job.cell.own_tests is not None
+    in_cell = job.has_tests_in_cell
     # Pinned, or pytest lists every folder up to the first with settings, which can hang on a synced home.
     root = project.folder if folder.is_relative_to(project.folder) else folder
-    args = [f"--rootdir={os.path.relpath(root, folder)}", f"--maxfail={int(job.failfast)}"]
+    args = [f"--rootdir={os.path.relpath(root, folder)}"]
     args += ["-p", "no:im_pytest", "--assert=plain", "--capture=no"]  # Events does all three its own way
     args += ["-v", "--color=yes"] if job.raw else ["--color=no", "--no-header", "--no-summary"]
     args += [f"--im-{flag.removeprefix('--')}" for flag in job.flags]  # the spelling that is always ours
@@ -127,7 +127,7 @@ def setup_for(job: Job) -> Setup:
 def _rehearsal(job: Job) -> Job:
     """Without all that changes from one check to the next."""
     blank = job.cell and Cell("", (), {}, (), b"")
-    return job._replace(cell=blank, cells=(), done={}, variant=None, test_limit=None)
+    return job._replace(cell=blank, cells=(), done={}, failfast=False, variant=None, test_limit=None)
 
 
 def _environment(job: Job) -> Mapping[str, str]:

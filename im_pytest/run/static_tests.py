@@ -5,8 +5,10 @@ If it cannot, a waiting process may collect it once for all the checks that foll
 
 import ast
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
+
+from im_pytest.job import Job
 
 _PLAIN_CALLS = {
     "range",
@@ -22,6 +24,13 @@ _PLAIN_CALLS = {
     "ordered",
 }
 _PYTEST_CALLS = ("pytest.mark.", "pytest.fixture", "pytest.param", "pytest.approx")
+
+
+def collects_the_same(job: Job, files: Iterable[tuple[str, str]]) -> bool:
+    """`files` are the test files and their conftest.py files, each with its text."""
+    return not (job.raw or job.has_tests_in_cell) and all(
+        is_static(text, job.project.name) for _, text in files
+    )
 
 
 @lru_cache(maxsize=64)

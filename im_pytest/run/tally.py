@@ -161,8 +161,8 @@ class Tally:
         report.notes += sentences(self.notices)
         _point_to_root_causes(report)
         if report.finished and not report.tests and not report.problem:
-            in_cell = self.job.cell is not None and self.job.cell.own_tests is not None
-            names = "the cell" if in_cell else ", ".join(test.name for test in self.job.project.tests)
+            files = ", ".join(test.name for test in self.job.project.tests)
+            names = "the cell" if self.job.has_tests_in_cell else files
             advice = ["A test is a function whose name starts with test_."]
             report.problem = Failure(f"There are no tests in {names}.", Blame.TESTS, notes=advice)
         return report

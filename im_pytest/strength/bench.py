@@ -14,7 +14,8 @@ from im_pytest.report import Report, Status
 from im_pytest.run.layout import earlier_solutions
 from im_pytest.run.pool import Pool
 from im_pytest.run.scratch import Scratches
-from im_pytest.run.setup import read_text
+from im_pytest.run.setup import collected_files, read_text
+from im_pytest.run.static_tests import collects_the_same
 from im_pytest.run.supervisor import Watcher, run
 from im_pytest.strength.cells import spent, statements
 from im_pytest.strength.changes import Change, Function, parsed
@@ -46,6 +47,9 @@ class Bench:
 
     def __init__(self, job: Job, scratches: Scratches, pool: Pool) -> None:
         self.job = job._replace(nice=True, raw=False, failfast=False, flags=job.gate_flags)
+        self.job = self.job._replace(
+            same_tests=collects_the_same(self.job, collected_files(job.project.tests))
+        )
         self.scratches = scratches
         self.pool = pool
         self.code = b"" if job.cell else job.project.code.read_bytes()
@@ -65,7 +69,7 @@ class Bench:
 
     def survey(self, watcher: Watcher) -> Report:
         limit = 20 * self.job.test_seconds  # being watched slows the code down
-        report, found = self._run(self.job._replace(survey=True, test_limit=limit), watcher)
+        report, found = self._run(self.job._replace(survey=True, test_limit=limit, same_tests=False), watcher)
         about = found.pop("", {})
         self.seeds = {test: seen["seeds"] for test, seen in found.items()}
         self.reached = {test: self._places(seen["lines"]) for test, seen in found.items()}
