@@ -55,7 +55,7 @@ def windows(session: nox.Session) -> None:
 
 
 @nox.session
-@nox.parametrize("python,pytest", [("3.11", "pytest==8.4.0"), ("3.14", "pytest")], ids=["oldest", "newest"])
+@nox.parametrize("python,pytest", [("3.11", "pytest==8.4.0"), ("3.15", "pytest")], ids=["oldest", "newest"])
 def versions(session: nox.Session, pytest: str) -> None:
     """Run the quick tests on the oldest and the newest Python and pytest. Both Pythons must be found."""
     session.install("--upgrade", "-e", ".[test]", pytest)

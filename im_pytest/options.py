@@ -1,6 +1,7 @@
 """The one parser behind `pytest-check` and `%%test`."""
 
 import argparse
+import re
 from collections.abc import Sequence
 from typing import NoReturn
 
@@ -21,9 +22,7 @@ class Parser(argparse.ArgumentParser):
             from difflib import get_close_matches
 
             flag = flag.partition("=")[0]
-            known = [
-                word.strip("[]|") for word in self.format_usage().split() if word.strip("[").startswith("--")
-            ]
+            known = re.findall(r"--[a-z][\w-]*", self.format_usage())
             bare = {name.lstrip("-"): name for name in known}
             starts = [name for name in bare if len(flag) > 3 and name.startswith(flag.lstrip("-"))]
             near = [

@@ -58,7 +58,7 @@ def _explain(error: BaseException, scene: Scene, function: str, pytest_explains:
     is_verdict = isinstance(error, AssertionError) or type(error).__name__ == "Failed"
     if not is_verdict or scene.code_steps(steps):
         return during_a_test(error, steps, scope, scene, function)
-    if not own and not scene.calls.latest and type(error).__name__ == "Failed":  # by pytest or a plugin
+    if not own and not scene.is_tearing_down and type(error).__name__ == "Failed":  # by pytest or a plugin
         first, *rest = str(error).splitlines()[:_DETAIL_LINES] or [""]
         return Failure(f"pytest cannot run this test: {first}", Blame.TESTS, detail="\n".join(rest))
     if pytest_explains:

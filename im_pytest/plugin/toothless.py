@@ -53,6 +53,8 @@ def _is_comparison(node: ast.expr | None) -> bool:
             return _is_comparison(parts[-1])  # not `x == 1 or pytest.fail()`
         case ast.Call(ast.Name("all" | "any"), [ast.GeneratorExp(inner) | ast.ListComp(inner)]):
             return _is_comparison(inner)
+        case ast.Call(ast.Attribute(ast.Name("self"))):  # a test class's own allclose may well assert
+            return False
         case ast.Call(ast.Name("isinstance" | "isclose") | ast.Attribute(attr="isclose" | "allclose")):
             return True
     return isinstance(node, ast.Compare)

@@ -1,6 +1,7 @@
 """A cause is named when the evidence shows it, and only then."""
 
 import re
+import sys
 
 import pytest
 from explain_tables import as_test_file, checked, said
@@ -186,6 +187,7 @@ def test_a_call_above_its_def(project):
     )
 
 
+@pytest.mark.skipif(sys.version_info >= (3, 14), reason="Python itself refuses such a file")
 def test_comments_that_are_not_utf8_do_not_hide_the_cause(project):
     project.dna(tests="def test_it(module): assert module.one() == 1")
     (project.path / "dna.py").write_bytes("def one():\r\n    print(1)  # Søren\r\n".encode("cp1252"))

@@ -140,3 +140,10 @@ def test_stop_during_the_cells_own_run_checks_nothing(kernel):
     cell = kernel.run(f"%%test dna\n{RIGHT}print('now', flush=True)\nwhile True: pass", stop_at="now")
     assert not cell.ok
     assert not cell.panels
+
+
+def test_tests_that_were_collected_ahead_meet_each_new_cell(kernel):
+    for line in range(3, 7):
+        assert kernel.run(f"%%test dna\n{RIGHT}").is_green
+        broken = "%%test dna\ndef complement(dna):\n" + "    pass\n" * (line - 3) + "    return dna[9]"
+        assert f"line {line} of the cell" in kernel.run(broken).text

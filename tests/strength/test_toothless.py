@@ -64,6 +64,7 @@ HONEST = [
     "assert [n for n in (1, 2) if module.f(n) == 2]",
     "assert module.f(1), 'message'",
     "assert module.f(7), 7",
+    "self = type('T', (), {'allclose': agree})\nself.allclose(module.f(1), 2)",
     "pytest.raises(TypeError, module.f, None)",
     "FOR_LATER.append(module.f(1) == 2)",
     "assert (module.f(1), 1) == (2, 1)",
