@@ -4,8 +4,9 @@ import unicodedata
 from collections.abc import Iterator
 from difflib import SequenceMatcher
 from itertools import zip_longest
-from os.path import commonprefix
 from typing import NamedTuple
+
+from im_pytest.explain.texts import first_mismatch
 
 WINDOW = 200  # lines, from the first difference on
 CONTEXT = 2
@@ -79,12 +80,12 @@ def _changed(old: list[str], new: list[str]) -> Iterator[str]:
 
 
 def _marked(old: str, new: str) -> Iterator[str]:
-    same = len(commonprefix([old, new]))
+    same = first_mismatch(old, new)
     start = same - LEAD if same > WIDTH - LEAD and max(len(old), len(new)) > WIDTH else 0
     # More is compared than shown, or the place where a line is cut would be marked as a change.
     old, new = (_clipped(line, start, 3 * WIDTH) for line in (old, new))
     if unicodedata.normalize("NFC", old) == unicodedata.normalize("NFC", new):  # two spellings of é
-        start = max(len(commonprefix([old, new])) - LEAD, 0)
+        start = max(first_mismatch(old, new) - LEAD, 0)
         old, new = (_clipped(line, start).encode("ascii", "backslashreplace").decode() for line in (old, new))
     matcher = SequenceMatcher(None, old, new, autojunk=False)
     under_old = under_new = ""

@@ -13,6 +13,15 @@ from im_pytest.job import OUTPUT_BYTES
 _HALF = OUTPUT_BYTES // 2
 
 
+def is_detached(stream: object) -> bool:
+    """Scripts detach sys.stdout in order to change its encoding."""
+    try:
+        getattr(stream, "closed", None)
+    except ValueError:
+        return True
+    return False
+
+
 class Screen(io.BufferedIOBase):
     """Keeps the start and the end of what is printed. The start is passed on at once, to survive a kill."""
 
@@ -25,8 +34,7 @@ class Screen(io.BufferedIOBase):
 
     @property
     def stream(self) -> "io.TextIOWrapper[Any]":
-        # Scripts detach sys.stdout in order to change its encoding.
-        if self._stream is None or self._stream.buffer is None:
+        if self._stream is None or is_detached(self._stream):
             self._stream = io.TextIOWrapper(self, "utf-8", "backslashreplace", "\n", line_buffering=True)
         return self._stream
 

@@ -22,7 +22,7 @@ import pytest
 from im_pytest.explain.scene import Scene, steps_to
 from im_pytest.job import Job, Send
 from im_pytest.plugin.code import FreshFinder, FreshLoader
-from im_pytest.plugin.console import NoKeyboard, Screen, disable_debugger
+from im_pytest.plugin.console import NoKeyboard, Screen, disable_debugger, is_detached
 from im_pytest.plugin.course import COURSE, Course
 from im_pytest.plugin.grouping import function_of, names_used
 from im_pytest.plugin.loading import TestLoader, WatchedCode
@@ -145,7 +145,7 @@ class Events:
         finally:
             self.make_room()
             self.screen.take()
-            if getattr(sys.stdout, "buffer", True) is None:  # detached by the code
+            if is_detached(sys.stdout):
                 sys.stdout = sys.stderr = self.screen.stream
             self.send("loaded")
 

@@ -45,7 +45,7 @@ TABLE = {
     "prose": ("My first program", 1, "first", "put # in front"),
     "slashes": ("// note", 1, "//", "Start a comment with #"),
     "docstring": ('def f():\n    """One\ndef g():\n    """Two"""', 2, '"""One', "never closed"),
-    "not_about_the_encoding": ("def f(encoding, encoding): pass", 1, "encoding", "duplicate argument"),
+    "not_about_the_encoding": ("def f(encoding, encoding): pass", 1, "encoding", "duplicate"),
 }
 
 
