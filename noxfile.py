@@ -109,3 +109,17 @@ def bench(session: nox.Session) -> None:
             others = ("ipython", "marimo", "matplotlib", "pandas", "psutil")
             session.run(f"{scratch}/{side}/bin/pip", "install", "-q", package, *others, external=True)
         session.run("python", "benchmarks/run.py", f"{scratch}/ours", f"{scratch}/peer", *session.posargs)
+
+
+@nox.session
+def costs(session: nox.Session) -> None:
+    """Measure what the plugin and explaining cost, a very large class, and strength beside mutmut."""
+    session.install(".")
+    with tempfile.TemporaryDirectory() as scratch:
+        for side, package in (("ours", str(HERE)), ("mutmut", "mutmut")):
+            session.run("python", "-m", "venv", f"{scratch}/{side}")
+            session.run(f"{scratch}/{side}/bin/pip", "install", "-q", package, external=True)
+        session.run("python", "benchmarks/costs.py", f"{scratch}/ours")
+        for project in ("orfproject", "libraryproject", "translationproject"):
+            sides = f"{scratch}/ours", f"{scratch}/mutmut"
+            session.run("python", "benchmarks/against_mutmut.py", *sides, "--project", project)
