@@ -77,10 +77,11 @@ class Overview:
     @property
     def hardest(self) -> list[Bar]:
         """How many hand-ins fail each test."""
-        tests = self.scheme.tests
+        tests, hardest = self.scheme.tests, self._failed.most_common(MAX_TESTS)
+        calls = [self._calls.get(name) for name, _ in hardest]
         return [
-            Bar(self._calls.get(name, tests[name].name), size, tests[name].hidden)
-            for name, size in self._failed.most_common(MAX_TESTS)
+            Bar(call if call and calls.count(call) == 1 else tests[name].name, size, tests[name].hidden)
+            for call, (name, size) in zip(calls, hardest, strict=True)
         ]
 
     @property
