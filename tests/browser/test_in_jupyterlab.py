@@ -9,6 +9,11 @@ SAYS_WRONG = "transcribe('TAT') should return 'UAU' but returns 'XAX'"
 ENDLESS = RIGHT + "def complement(dna):\n    while True: pass"
 
 
+def accept(dialog):
+    print("JupyterLab asked:", dialog.inner_text())
+    dialog.locator(".jp-mod-accept").click()
+
+
 class Lab:
     def __init__(self, page, serve):
         self.page = page
@@ -32,6 +37,8 @@ class Lab:
         }
         cells = [nbformat.v4.new_code_cell(cell) if isinstance(cell, str) else cell for cell in cells]
         nbformat.write(nbformat.v4.new_notebook(cells=cells, metadata=kernel), "lesson.ipynb")
+        # Now and then, JupyterLab asks which kernel to use although the notebook names one.
+        self.page.add_locator_handler(self.page.locator(".jp-Dialog"), accept)
         self.page.goto(f"{self.address}/lab/tree/lesson.ipynb?token={self.token}")
         expect(self.page.locator(".jp-Notebook-ExecutionIndicator[data-status=idle]")).to_be_visible()
 
