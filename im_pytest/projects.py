@@ -38,6 +38,9 @@ class Project(NamedTuple):
     def tests_folder(self) -> Path:
         return Path(os.path.commonpath([test.parent for test in self.tests]))
 
+    def without_hidden_tests(self) -> "Project":
+        return self._replace(tests=tuple(test for test in self.tests if not is_hidden_test(test)))
+
 
 def is_installed(path: str) -> bool:
     """Whether a file belongs to Python or a library, and so is nobody's work in progress."""

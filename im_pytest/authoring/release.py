@@ -70,7 +70,7 @@ def release(source: str, destination: str) -> str:
 
 def _for_students(project: Project, out: Path) -> list[Path]:
     stub = project.folder / f"{project.name}.py"
-    visible = tuple(test for test in project.tests if not is_hidden_test(test))
+    visible = project.without_hidden_tests().tests
     if not visible:
         return [stub]
     return [stub, *layout_of(project._replace(code=stub, tests=visible), [out, project.code]).files.values()]

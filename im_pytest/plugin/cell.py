@@ -22,6 +22,7 @@ from im_pytest.explain.recorder import Recorder
 from im_pytest.explain.scene import Scene
 from im_pytest.explain.testfile import RECORDER, FunctionNode, TestFile, span
 from im_pytest.job import CANNOT_UNPACK, Job, Variant
+from im_pytest.plugin.code import nested_code
 from im_pytest.plugin.loading import WatchedCode, compile_tests
 from im_pytest.projects import ProjectError, is_installed
 
@@ -171,7 +172,7 @@ class CellCode(WatchedCode):
         self.patch.setattr(function, "__code__", twin)
         home = function.__globals__  # not the cell's own, for a `with` block inside a function
         self.patch.setitem(home, RECORDER, self.scene.recorders[file.path])
-        for name in {name for code in _nested(old) for name in code.co_names} & self.namespace.keys():
+        for name in {name for code in nested_code(old) for name in code.co_names} & self.namespace.keys():
             self._as_written(name, self.namespace)
         if self.job.pytest_explains:  # what pytest's rewriting imports at the top of a file
             self.patch.setitem(home, "@py_builtins", builtins)
@@ -273,12 +274,6 @@ def _twin(old: CodeType, module: CodeType) -> CodeType | None:
     """The same function in another compilation of its cell."""
     same = (old.co_firstlineno, old.co_name, old.co_freevars)
     return next(
-        (new for new in _nested(module) if (new.co_firstlineno, new.co_name, new.co_freevars) == same), None
+        (new for new in nested_code(module) if (new.co_firstlineno, new.co_name, new.co_freevars) == same),
+        None,
     )
-
-
-def _nested(code: CodeType) -> Iterator[CodeType]:
-    yield code
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _nested(constant)

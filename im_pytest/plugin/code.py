@@ -3,7 +3,7 @@
 import io
 import os
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import redirect_stderr, redirect_stdout
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from importlib.util import module_from_spec, spec_from_file_location
@@ -17,6 +17,14 @@ from im_pytest.projects import ProjectError, is_installed, missing_code
 
 if TYPE_CHECKING:
     from im_pytest.plugin.unrun import Fault
+
+
+def nested_code(code: CodeType) -> Iterator[CodeType]:
+    """It, and that of every function, class and comprehension inside it."""
+    yield code
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from nested_code(constant)
 
 
 class FreshLoader(SourceFileLoader):

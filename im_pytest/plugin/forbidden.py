@@ -9,10 +9,11 @@ import functools
 from collections.abc import Iterable, Iterator
 from datetime import date
 from inspect import getattr_static
-from types import CodeType, FunctionType, MemberDescriptorType, ModuleType
+from types import FunctionType, MemberDescriptorType, ModuleType
 from typing import Any, NamedTuple
 
 from im_pytest.explain.places import source_lines
+from im_pytest.plugin.code import nested_code
 from im_pytest.projects import is_installed
 
 _BY_NAME = {
@@ -37,7 +38,7 @@ class Use(NamedTuple):
 def find_use(
     forbidden: Iterable[str], test: FunctionType, required: list[str], module: ModuleType
 ) -> Use | None:
-    named = {name for code in _nested(test.__code__) for name in code.co_names} | {
+    named = {name for code in nested_code(test.__code__) for name in code.co_names} | {
         name.partition(".")[0] for name in required
     }
     search = _Search({name.rpartition(".")[2] for name in forbidden}, test.__module__)
@@ -54,13 +55,6 @@ def find_use(
         ):
             search.uses.append(Use(alias, name, file, line))
     return search.first_use()
-
-
-def _nested(code: CodeType) -> Iterator[CodeType]:
-    yield code
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _nested(constant)
 
 
 def _held(value: Any) -> list[Any]:
@@ -152,7 +146,7 @@ class _Search:
             self.visit(value)
         # After `global total`, it is the student's own variable even before it has a value.
         assigned = {step.argval for step in dis.get_instructions(top) if step.opname == "STORE_GLOBAL"}
-        for code in _nested(top):
+        for code in nested_code(top):
             goes_by_name = not _BY_NAME.isdisjoint(code.co_names)
             modules = [space[name] for name in code.co_names if isinstance(space.get(name), ModuleType)]
             loaded = None  # what a dotted name stands for so far, where that is known

@@ -21,15 +21,14 @@ class Fault(NamedTuple):
 
 def never_run(tree: ast.Module) -> Iterator[tuple[Function, Fault]]:
     """Each fault, with the test that is to fail for it."""
-    running = [
-        test
-        for node in tree.body
-        if isinstance(node, Function) or (isinstance(node, ast.ClassDef) and not _class_fault(node, tree))
-        for test in tests_in(node)
-    ]
-    for node in tree.body if running else ():
+    running, faults = [], []
+    for node in tree.body:
         if fault := _class_fault(node, tree) or _name_fault(node, tree):
-            yield running[-1], fault
+            faults.append(fault)
+        elif isinstance(node, Function | ast.ClassDef):
+            running += tests_in(node)
+    if running:
+        yield from ((running[-1], fault) for fault in faults)
     for block in blocks(tree):
         yield from _namesakes(block)
     for test in running:

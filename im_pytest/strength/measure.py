@@ -45,8 +45,7 @@ def add_strength(
 ) -> None:
     """With `hide`, the hidden tests are left out: the inputs that are shown are made from the tests' own."""
     if hide:
-        visible = tuple(test for test in job.project.tests if not is_hidden_test(test))
-        job = job._replace(project=job.project._replace(tests=visible))
+        job = job._replace(project=job.project.without_hidden_tests())
     if not report.ok:
         report.notes.append("The tests' strength is measured once they all pass.")
     elif not has_processes() or (job.cell and isinstance(job.cell.namespace, dict)):

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from im_pytest.checks import job_for, not_started
 from im_pytest.marks import HandIn, Scheme, State
-from im_pytest.projects import Project, is_hidden_test, missing_code, shown
+from im_pytest.projects import Project, missing_code, shown
 from im_pytest.report import Blame, Failure, Report, Result, Status
 from im_pytest.run.layout import earlier_solutions, is_project, layout_of
 from im_pytest.run.pool import Pool
@@ -58,8 +58,7 @@ class Marker:
         with self.scratches.borrow() as scratch:
             job = scratch.job(self.template._replace(cells=work.cells), work.code, work.extras)
             if not hidden:
-                visible = tuple(test for test in job.project.tests if not is_hidden_test(test))
-                job = job._replace(project=job.project._replace(tests=visible), same_tests=False)
+                job = job._replace(project=job.project.without_hidden_tests(), same_tests=False)
             report = run(job, self.pool)
             if report.interrupted:
                 raise KeyboardInterrupt
