@@ -100,26 +100,30 @@ def evals(session: nox.Session) -> None:
     session.run("pytest", "tests/evals", *session.posargs)
 
 
+def environment(session: nox.Session, folder: str, *packages: str) -> str:
+    """One side of a comparison, in a virtual environment of its own."""
+    session.run("python", "-m", "venv", folder)
+    session.run(f"{folder}/bin/pip", "install", "-q", *packages, external=True)
+    return folder
+
+
 @nox.session
 def bench(session: nox.Session) -> None:
     """Time every feature beside the peer, im-pytest 0.1.36 from PyPI. Arguments pick cases by name."""
     with tempfile.TemporaryDirectory() as scratch:
-        for side, package in (("ours", str(HERE)), ("peer", "im-pytest==0.1.36")):
-            session.run("python", "-m", "venv", f"{scratch}/{side}")
-            others = ("ipython", "marimo", "matplotlib", "pandas", "psutil")
-            session.run(f"{scratch}/{side}/bin/pip", "install", "-q", package, *others, external=True)
-        session.run("python", "benchmarks/run.py", f"{scratch}/ours", f"{scratch}/peer", *session.posargs)
+        others = ("ipython", "marimo", "matplotlib", "pandas", "psutil")
+        ours = environment(session, f"{scratch}/ours", str(HERE), *others)
+        peer = environment(session, f"{scratch}/peer", "im-pytest==0.1.36", *others)
+        session.run("python", "benchmarks/run.py", ours, peer, *session.posargs)
 
 
 @nox.session
 def costs(session: nox.Session) -> None:
     """Measure what the plugin and explaining cost, a very large class, and strength beside mutmut."""
-    session.install(".")
+    session.install("psutil")
     with tempfile.TemporaryDirectory() as scratch:
-        for side, package in (("ours", str(HERE)), ("mutmut", "mutmut")):
-            session.run("python", "-m", "venv", f"{scratch}/{side}")
-            session.run(f"{scratch}/{side}/bin/pip", "install", "-q", package, external=True)
-        session.run("python", "benchmarks/costs.py", f"{scratch}/ours")
+        ours = environment(session, f"{scratch}/ours", str(HERE))
+        mutmut = environment(session, f"{scratch}/mutmut", "mutmut")
+        session.run("python", "benchmarks/costs.py", ours)
         for project in ("orfproject", "libraryproject", "translationproject"):
-            sides = f"{scratch}/ours", f"{scratch}/mutmut"
-            session.run("python", "benchmarks/against_mutmut.py", *sides, "--project", project)
+            session.run("python", "benchmarks/against_mutmut.py", ours, mutmut, "--project", project)
